@@ -1,0 +1,112 @@
+package row
+
+import (
+	"iter"
+	"strconv"
+)
+
+// An Op says what a [Change] does to the target.
+type Op uint8
+
+// The operations. A comparison gives Insert for a new row, Update for a changed one, Delete for
+// a deleted one and Identical for an unchanged one.
+const (
+	Identical Op = iota
+	Insert
+	Update
+	Delete
+	Discard
+)
+
+// String returns the operation's name, as --map-op and change files spell it.
+func (op Op) String() string {
+	return [...]string{"identical", "insert", "update", "delete", "discard"}[op]
+}
+
+// Verdict returns what a comparison means by the operation, as diff's flag column spells it.
+func (op Op) Verdict() string {
+	return [...]string{"identical", "new", "changed", "deleted", "duplicate"}[op]
+}
+
+// A Change is one operation on one row. Before is nil for an Insert, and After for a Delete.
+type Change struct {
+	Op     Op
+	Before Row
+	After  Row
+	// Changed lists the compared columns that made a comparison call the row changed.
+	Changed []int
+	// Position is that of the source [Record] behind the change, if there is one.
+	Position int64
+}
+
+// Image returns the row that the change is about: After, or Before for a Delete.
+func (c Change) Image() Row {
+	if c.After != nil {
+		return c.After
+	}
+	return c.Before
+}
+
+// Changes is a stream of changes. An error ends it, and comes with a zero Change.
+type Changes = iter.Seq2[Change, error]
+
+// Stream returns the given items as a stream that cannot fail.
+func Stream[T any](items ...T) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for _, item := range items {
+			if !yield(item, nil) {
+				return
+			}
+		}
+	}
+}
+
+// Expand returns the stream of all that step makes of each item of in. The first error ends it.
+func Expand[In, Out any](in iter.Seq2[In, error], step func(In) ([]Out, error)) iter.Seq2[Out, error] {
+	return func(yield func(Out, error) bool) {
+		for item, err := range in {
+			var made []Out
+			if err == nil {
+				made, err = step(item)
+			}
+			if err != nil {
+				yield(*new(Out), err)
+				return
+			}
+			for _, out := range made {
+				if !yield(out, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// A Record is a source row in the target's layout: Unset in the columns that the source lacks.
+type Record struct {
+	Row Row
+	// Position grows in source order.
+	Position int64
+	// Line is the record's line in its file, or its number in a source that has no lines.
+	Line int64
+	// Invalid marks a row that was set aside. Only its key is known, and that key is not deleted.
+	Invalid bool
+}
+
+// A Group is everything that both sides hold for one key.
+type Group struct {
+	// Source is in source order.
+	Source []Record
+	Target []Row
+}
+
+// A Locator names a record's place for a message: "orders.csv line 7".
+type Locator func(Record) string
+
+// Place names the place of r. A nil Locator gives its line alone.
+func (l Locator) Place(r Record) string {
+	if l == nil {
+		return "line " + strconv.FormatInt(r.Line, 10)
+	}
+	return l(r)
+}

@@ -1,0 +1,130 @@
+package row
+
+import (
+	"encoding/binary"
+	"slices"
+)
+
+// The packed encoding of a row is its fields in order. A field is a uvarint tag (0 for Null,
+// 1 for Unset, else the text's length plus 2) and then the text. It lives in memory and in
+// temporary files only.
+
+const (
+	firstLengthTag = int(present)
+	oneByteTags    = 0x80
+)
+
+// AppendNull appends a Null field.
+func AppendNull(dst []byte) []byte { return append(dst, byte(null)) }
+
+// AppendField appends a field that holds text.
+func AppendField[T string | []byte](dst []byte, text T) []byte {
+	if tag := len(text) + firstLengthTag; tag < oneByteTags {
+		dst = append(dst, byte(tag))
+	} else {
+		dst = binary.AppendUvarint(dst, uint64(tag))
+	}
+	return append(dst, text...)
+}
+
+// OpenField starts a field whose text the caller appends next. It returns the mark for [CloseField].
+func OpenField(dst []byte) (opened []byte, mark int) { return append(dst, 0), len(dst) }
+
+// CloseField ends the field that [OpenField] began at mark.
+func CloseField(dst []byte, mark int) []byte {
+	tag := len(dst) - mark - 1 + firstLengthTag
+	if tag < oneByteTags {
+		dst[mark] = byte(tag)
+		return dst
+	}
+	return widenTag(dst, mark, tag)
+}
+
+func widenTag(dst []byte, mark, tag int) []byte {
+	var buf [binary.MaxVarintLen64]byte
+	return slices.Replace(dst, mark, mark+1, binary.AppendUvarint(buf[:0], uint64(tag))...)
+}
+
+// CutField splits off the first field of packed. Its text is nil for Null and Unset.
+func CutField(packed []byte) (text, rest []byte) {
+	tag, n := readTag(packed)
+	if tag < firstLengthTag {
+		return nil, packed[n:]
+	}
+	end := n + tag - firstLengthTag
+	return packed[n:end:end], packed[end:]
+}
+
+func readTag(packed []byte) (tag, width int) {
+	if packed[0] < oneByteTags {
+		return int(packed[0]), 1
+	}
+	wide, n := binary.Uvarint(packed)
+	return int(wide), n
+}
+
+// Pack appends the packed encoding of r.
+func (r Row) Pack(dst []byte) []byte {
+	for _, v := range r {
+		if v.state == present {
+			dst = AppendField(dst, v.text)
+		} else {
+			dst = append(dst, byte(v.state))
+		}
+	}
+	return dst
+}
+
+// Unpack appends the values of a packed row to dst. They share no memory with packed.
+func Unpack(dst Row, packed []byte) Row {
+	all := string(packed)
+	for at := 0; at < len(packed); {
+		tag, n := readTag(packed[at:])
+		at += n
+		if tag < firstLengthTag {
+			dst = append(dst, Value{state: state(tag)})
+			continue
+		}
+		end := at + tag - firstLengthTag
+		dst = append(dst, Of(all[at:end]))
+		at = end
+	}
+	return dst
+}
+
+// A Batch holds many rows in one reused buffer, each as its packed key, its packed compared
+// values and a reference. A producer appends a row's fields to Data, key first, then calls Add.
+// A consumer must not keep any of it.
+type Batch struct {
+	Data []byte
+	rows []batchRow
+}
+
+type batchRow struct {
+	keyEnd, end int
+	ref         int64
+}
+
+// Add ends the row whose key stops at Data[keyEnd]. The producer says what ref means.
+func (b *Batch) Add(keyEnd int, ref int64) {
+	b.rows = append(b.rows, batchRow{keyEnd, len(b.Data), ref})
+}
+
+// Len returns the number of rows.
+func (b *Batch) Len() int { return len(b.rows) }
+
+// At returns row i.
+func (b *Batch) At(i int) (key, values []byte, ref int64) {
+	start := 0
+	if i > 0 {
+		start = b.rows[i-1].end
+	}
+	r := b.rows[i]
+	return b.Data[start:r.keyEnd], b.Data[r.keyEnd:r.end], r.ref
+}
+
+// Reset empties the batch and keeps its memory.
+func (b *Batch) Reset() { b.Data, b.rows = b.Data[:0], b.rows[:0] }
+
+// A Visitor receives batches. Calls that name different workers may run at the same time.
+type Visitor func(worker int, batch *Batch) error

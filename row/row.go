@@ -1,0 +1,119 @@
+// Package row holds what every stage shares: column types, values, rows and changes.
+//
+// Every value is text in the one canonical spelling of its column's type (see [Type.Append]),
+// so two values of a column are equal exactly when their bytes are.
+package row
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+)
+
+// ErrRefused is wrapped by the error of a run that a guard stopped. Nothing was written.
+var ErrRefused = errors.New("refused")
+
+// A Value is canonical text, [Null] or [Unset]. Values compare with ==. The zero Value is Null.
+type Value struct {
+	text  string
+	state state
+}
+
+type state uint8
+
+// The numbers are also the tags of the packed encoding.
+const (
+	null state = iota
+	unset
+	present
+)
+
+var (
+	// Null is SQL's NULL.
+	Null = Value{}
+	// Unset is no value at all: an update leaves the column alone, an insert gives it its default.
+	Unset = Value{state: unset}
+)
+
+// Of returns the value whose canonical text is given.
+func Of(text string) Value { return Value{text: text, state: present} }
+
+// Text returns the value's text, which is empty for Null and Unset.
+func (v Value) Text() string { return v.text }
+
+// Present reports whether v is neither Null nor Unset.
+func (v Value) Present() bool { return v.state == present }
+
+// String returns the text, or NULL or DEFAULT.
+func (v Value) String() string {
+	switch v.state {
+	case null:
+		return "NULL"
+	case unset:
+		return "DEFAULT"
+	default:
+		return v.text
+	}
+}
+
+// Quote returns text as messages show it: quoted, escaped and cut to a readable length.
+func Quote(text string) string {
+	const shown = 80
+	if len(text) > shown {
+		return strconv.Quote(strings.ToValidUTF8(text[:shown], "")) + "..."
+	}
+	return strconv.Quote(text)
+}
+
+// A Row holds one value per column. Stages never modify a row that they were given.
+type Row []Value
+
+// New returns a row of the given canonical texts.
+func New(texts ...string) Row {
+	r := make(Row, len(texts))
+	for i, text := range texts {
+		r[i] = Of(text)
+	}
+	return r
+}
+
+// Blank returns a row of n Unset values.
+func Blank(n int) Row {
+	r := make(Row, n)
+	for i := range r {
+		r[i] = Unset
+	}
+	return r
+}
+
+// Pick returns the values of the given columns.
+func (r Row) Pick(columns []int) Row {
+	picked := make(Row, len(columns))
+	for i, c := range columns {
+		picked[i] = r[c]
+	}
+	return picked
+}
+
+// Differs returns those of the given columns in which other has a value, or Null, that r has not.
+func (r Row) Differs(other Row, columns []int) []int {
+	var differing []int
+	for _, c := range columns {
+		if other[c] != Unset && other[c] != r[c] {
+			differing = append(differing, c)
+		}
+	}
+	return differing
+}
+
+// With returns a copy of r that has every value of over that is not Unset.
+func (r Row) With(over Row) Row {
+	merged := make(Row, len(r))
+	for i, v := range r {
+		if over[i] != Unset {
+			v = over[i]
+		}
+		merged[i] = v
+	}
+	return merged
+}

@@ -1,0 +1,61 @@
+package row
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Column is a name and a type.
+type Column struct {
+	Name    string
+	Type    Type
+	NotNull bool
+}
+
+// A Schema lists the columns of rows, in order.
+type Schema []Column
+
+// Index returns the position of the column with this name, or -1. Letter case and surrounding
+// spaces count only where they tell two columns apart.
+func (s Schema) Index(name string) int {
+	if exact := slices.IndexFunc(s, func(c Column) bool { return c.Name == name }); exact >= 0 {
+		return exact
+	}
+	return slices.IndexFunc(s, func(c Column) bool { return SameName(c.Name, name) })
+}
+
+// SameName reports whether two column names match, whatever their case or surrounding spaces.
+func SameName(a, b string) bool {
+	return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b))
+}
+
+// Names returns the columns' names.
+func (s Schema) Names() []string {
+	names := make([]string, len(s))
+	for i, c := range s {
+		names[i] = c.Name
+	}
+	return names
+}
+
+// Pick returns the given columns.
+func (s Schema) Pick(columns []int) Schema {
+	picked := make(Schema, len(columns))
+	for i, c := range columns {
+		picked[i] = s[c]
+	}
+	return picked
+}
+
+// Describe spells the given columns of r for a message: id="7", region=NULL.
+func (s Schema) Describe(r Row, columns []int) string {
+	parts := make([]string, len(columns))
+	for i, c := range columns {
+		text := r[c].String()
+		if r[c].Present() {
+			text = Quote(text)
+		}
+		parts[i] = s[c].Name + "=" + text
+	}
+	return strings.Join(parts, ", ")
+}

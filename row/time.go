@@ -1,0 +1,251 @@
+package row
+
+import (
+	"bytes"
+	"errors"
+	"strconv"
+	"time"
+)
+
+const (
+	dateLength      = len("2006-01-02")
+	clockLength     = len("15:04:05")
+	timestampLength = dateLength + 1 + clockLength
+	utcSuffix       = "+00"
+	eraSuffix       = " BC"
+)
+
+var errSkippedTime = errors.New("a time that the clocks of --timezone skip")
+
+// FromTime returns the value that a column of this dated type holds for the moment. What the
+// column cannot keep is cut off, not rounded, so that a stamp never lies in the future.
+func (t *Type) FromTime(moment time.Time) (Value, error) {
+	step := time.Duration(pow10[MaxTimeScale-t.Scale])
+	switch t.Tick {
+	case MinuteTick:
+		step = time.Minute
+	case ThreeHundredthTick:
+		step = 10 * time.Millisecond
+	case DecimalTick:
+	}
+	return t.Parse(string(AppendTime(nil, moment.Truncate(step).In(t.zone()), t.Kind)))
+}
+
+// ToTime returns the moment that a value of this dated type stands for. The infinities become
+// moments beyond all others.
+func (t *Type) ToTime(v Value) (time.Time, error) {
+	const beyond = 9_999_999
+	switch v.text {
+	case "infinity":
+		return time.Date(beyond, 1, 1, 0, 0, 0, 0, time.UTC), nil
+	case "-infinity":
+		return time.Date(-beyond, 1, 1, 0, 0, 0, 0, time.UTC), nil
+	}
+	written, ok := parseTimestamp([]byte(v.text))
+	if !ok {
+		return time.Time{}, errsSyntax[t.Kind]
+	}
+	return written.in(t.zone()), nil
+}
+
+func (t *Type) zone() *time.Location {
+	if t.Zone == nil {
+		return time.UTC
+	}
+	return t.Zone
+}
+
+var pow10 = [...]int{1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9}
+
+// AppendTime appends the canonical text of a Date, Time, Timestamp or Instant, unrounded.
+// All but an Instant show the moment's own wall clock.
+func AppendTime(dst []byte, moment time.Time, kind Kind) []byte {
+	if kind == Instant {
+		moment = moment.UTC()
+	}
+	year, month, day := moment.Date()
+	if kind != Time {
+		shown := max(year, 1-year)
+		if shown > 9999 {
+			dst = strconv.AppendInt(dst, int64(shown/10000), 10)
+		}
+		dst = appendPair(appendPair(dst, shown/100%100), shown%100)
+		dst = appendPair(append(appendPair(append(dst, '-'), int(month)), '-'), day)
+	}
+	if kind == Timestamp || kind == Instant {
+		dst = append(dst, ' ')
+	}
+	if kind != Date {
+		dst = appendClock(dst, moment)
+	}
+	if kind == Instant {
+		dst = append(dst, utcSuffix...)
+	}
+	if year < 1 && kind != Time {
+		dst = append(dst, eraSuffix...)
+	}
+	return dst
+}
+
+func appendClock(dst []byte, moment time.Time) []byte {
+	hour, minute, second := moment.Clock()
+	dst = appendPair(append(appendPair(append(appendPair(dst, hour), ':'), minute), ':'), second)
+	if nanos := moment.Nanosecond(); nanos > 0 {
+		point := len(dst)
+		dst = bytes.TrimRight(strconv.AppendInt(dst, int64(1e9+nanos), 10), "0")
+		dst[point] = '.'
+	}
+	return dst
+}
+
+func appendPair(dst []byte, n int) []byte { return append(dst, byte('0'+n/10), byte('0'+n%10)) }
+
+func (t *Type) appendTime(dst, text []byte) (out []byte, rounded bool, err error) {
+	if t.isCanonicalTime(text) {
+		return append(dst, text...), false, nil
+	}
+	if t.Kind == Time {
+		return t.appendTimeOfDay(dst, text)
+	}
+	written, ok := parseTimestamp(text)
+	if !ok {
+		out, err = t.appendOddDate(dst, text)
+		return out, false, err
+	}
+	moment, err := t.resolve(written)
+	if err != nil {
+		return nil, false, err
+	}
+	stored := t.round(moment)
+	if year := stored.Year(); !t.Infinite && (year < 1 || year > 9999) {
+		return nil, false, errRange
+	}
+	return AppendTime(dst, stored, t.Kind), written.cut || !stored.Equal(moment), nil
+}
+
+// resolve returns the Instant that was written, or for other kinds the wall clock, as a UTC time.
+func (t *Type) resolve(written timestamp) (time.Time, error) {
+	switch {
+	case t.Kind == Instant:
+		moment := written.in(t.zone())
+		if !written.zoned && !wallClock(moment).Equal(written.wall) {
+			return moment, errSkippedTime
+		}
+		return moment.UTC(), nil
+	case !written.zoned, t.Kind == Date && written.wall.Equal(written.wall.Truncate(24*time.Hour)):
+		return written.wall, nil // Midnight with an offset is how many programs write a plain day.
+	default:
+		return wallClock(written.in(t.zone())), nil
+	}
+}
+
+func wallClock(moment time.Time) time.Time {
+	_, offset := moment.Zone()
+	return moment.UTC().Add(time.Duration(offset) * time.Second)
+}
+
+func (t *Type) round(moment time.Time) time.Time {
+	switch {
+	case t.Kind == Date:
+		return moment.Truncate(24 * time.Hour)
+	case t.Tick == MinuteTick:
+		return moment.Round(time.Minute)
+	case t.Tick == ThreeHundredthTick: // shown, as SQL Server shows it, in whole milliseconds
+		ticks := (int64(moment.Nanosecond())*300 + 5e8) / 1e9
+		return moment.Truncate(time.Second).Add(time.Duration((ticks*10+1)/3) * time.Millisecond)
+	default:
+		return moment.Round(time.Duration(pow10[MaxTimeScale-t.Scale]))
+	}
+}
+
+func (t *Type) appendTimeOfDay(dst, text []byte) (out []byte, rounded bool, err error) {
+	const day = 24 * time.Hour
+	clock, cut, rest, ok := parseClock(text)
+	if !ok || len(rest) > 0 {
+		return nil, false, errsSyntax[Time]
+	}
+	stored := clock.Round(time.Duration(pow10[MaxTimeScale-t.Scale]))
+	if stored == day {
+		return append(dst, "24:00:00"...), cut || stored != clock, nil
+	}
+	return appendClock(dst, time.Time{}.Add(stored)), cut || stored != clock, nil
+}
+
+// appendOddDate handles the dates that are on no calendar: the infinities and MySQL's zeros.
+func (t *Type) appendOddDate(dst, text []byte) ([]byte, error) {
+	switch {
+	case t.Infinite && spelled(text, "infinity", "+infinity"):
+		return append(dst, "infinity"...), nil
+	case t.Infinite && spelled(text, "-infinity"):
+		return append(dst, "-infinity"...), nil
+	case !t.ZeroDates || !isZeroDate(text):
+		return nil, errsSyntax[t.Kind]
+	}
+	// The time of day is read as on any real day, which then gives way to the zeros.
+	const realDay = "2000-01-01"
+	plain := Type{Kind: t.Kind, Scale: t.Scale}
+	out, _, err := plain.appendTime(dst, append([]byte(realDay), text[dateLength:]...))
+	if err == nil {
+		copy(out[len(dst):], text[:dateLength])
+	}
+	return out, err
+}
+
+func isZeroDate(text []byte) bool {
+	if len(text) < dateLength || countDigits(text) != 4 || text[4] != '-' || text[7] != '-' {
+		return false
+	}
+	month, day := pair(text[5:]), pair(text[8:])
+	return month <= 12 && day <= 31 && (month == 0 || day == 0 || string(text[:4]) == "0000")
+}
+
+// isCanonicalTime recognises the usual value, which needs no arithmetic.
+func (t *Type) isCanonicalTime(text []byte) bool {
+	switch {
+	case t.Kind == Date:
+		return len(text) == dateLength && isCanonicalDate(text)
+	case t.Kind == Time:
+		return t.isCanonicalClock(text)
+	case t.Kind == Instant:
+		var inUTC bool
+		if text, inUTC = bytes.CutSuffix(text, []byte(utcSuffix)); !inUTC {
+			return false
+		}
+	}
+	return len(text) >= timestampLength && text[dateLength] == ' ' && t.Tick == DecimalTick &&
+		isCanonicalDate(text) && t.isCanonicalClock(text[dateLength+1:])
+}
+
+func isCanonicalDate(text []byte) bool {
+	century, year := pair(text), pair(text[2:])
+	return text[4] == '-' && text[7] == '-' && century < 100 && year < 100 && century+year > 0 &&
+		isDay(century*100+year, pair(text[5:]), pair(text[8:]))
+}
+
+func (t *Type) isCanonicalClock(text []byte) bool {
+	if len(text) < clockLength || text[2] != ':' || text[5] != ':' ||
+		pair(text) > 23 || pair(text[3:]) > 59 || pair(text[6:]) > 59 {
+		return false
+	}
+	fraction := len(text) - clockLength - 1
+	return fraction < 0 || fraction > 0 && fraction <= t.Scale && text[clockLength] == '.' &&
+		text[len(text)-1] != '0' && countDigits(text[clockLength+1:]) == fraction
+}
+
+// pair returns the number that two digits spell, or 100 if they are not digits.
+func pair(text []byte) int {
+	if !isDigit(text[0]) || !isDigit(text[1]) {
+		return 100
+	}
+	return int(text[0]-'0')*10 + int(text[1]-'0')
+}
+
+var daysInMonth = [...]int{31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
+
+func isDay(year, month, day int) bool {
+	if month < 1 || month > 12 || day < 1 {
+		return false
+	}
+	return day <= daysInMonth[month-1] ||
+		month == 2 && day == 29 && year%4 == 0 && (year%100 != 0 || year%400 == 0)
+}

@@ -1,0 +1,91 @@
+// Package source is the contract between the engine and whatever it reads rows from.
+//
+// A source is cut into blocks, one after the other, and the blocks are decoded on all cores.
+// The engine decodes most blocks twice: first every record, to find the few that differ, and
+// later only those.
+package source
+
+import (
+	"iter"
+
+	"github.com/rowdelta/rowdelta/row"
+)
+
+// BlockSize is the size at which a block should end: small enough to stay in a core's cache.
+// A block of one record may be larger.
+const BlockSize = 256 << 10
+
+// A Source is an open file, table, query or collection. It is read once.
+type Source struct {
+	// Name is what messages call the source. It holds no password.
+	Name string
+	// Columns have distinct names. Their types mean nothing if the source is Untyped.
+	Columns row.Schema
+	// Key lists the columns of the source's primary key, if it has one.
+	Key []int
+	// Untyped says that no catalog gives the types, so that they are inferred from the values,
+	// and that numbers and dates may be in a local notation.
+	Untyped bool
+	// BlankIsNull says that the format cannot be trusted to tell NULL from the empty string.
+	// The column that a value is meant for then decides.
+	BlankIsNull bool
+	// Delimiter separates the fields of a delimited file. It is zero for other sources.
+	Delimiter rune
+	// Unordered says that the records' order is the server's whim, and no promise of the user's.
+	Unordered bool
+	// Size is the expected total of the blocks' Progress, or zero if that is unknown.
+	Size int64
+	// Skipped counts the title lines above the headers. It is final once Blocks has ended.
+	Skipped int64
+	// Blocks yields the blocks in order. A source that breaks off ends with an error. A block's
+	// Data is valid only until the next block is asked for.
+	Blocks iter.Seq2[Block, error]
+	// Close releases the source, whether or not Blocks was read.
+	Close func() error
+}
+
+// A Block holds whole records.
+type Block struct {
+	Data   []byte
+	Format Format
+	// Origin names where the records are from and what numbers them, so that a message can
+	// put a record's Line after it: "orders.csv line", "table orders row".
+	Origin string
+	// Line is the number of the block's first line or row, from 1.
+	Line int64
+	// Path, if not empty, is a regular file that holds Data at Offset. The engine then reads the
+	// block from there again, where otherwise it would keep a copy.
+	Path   string
+	Offset int64
+	// Progress is the block's share of [Source.Size].
+	Progress int64
+}
+
+// A Format decodes blocks. It is used from several goroutines at once.
+type Format interface {
+	// Open returns a cursor before the block's first record. Neither modifies Data. An error
+	// means that the source cannot be read at all, and names the place.
+	Open(block Block) (Cursor, error)
+}
+
+// A Cursor walks the records of one block.
+type Cursor interface {
+	// Next decodes the next record into rec, reusing its memory, or reports false at the end.
+	// The fields are valid until the next call.
+	Next(rec *Record) (bool, error)
+	// Skip passes over the next n records, blank ones included, as cheaply as it can.
+	Skip(n int)
+}
+
+// A Record is one row as the source spells it.
+type Record struct {
+	// Fields has one text per column, and nil for NULL. Typed sources give canonical text.
+	Fields [][]byte
+	// Line is the line or row at which the record starts.
+	Line int64
+	// Blank marks a line that holds no row. It is skipped and counted; Fields means nothing.
+	Blank bool
+	// Fault, if not nil, says why the record is invalid as a whole, without naming the place.
+	// Fields then holds what could be read, in any number.
+	Fault error
+}
