@@ -1,0 +1,49 @@
+// Package notation reads numbers, dates and booleans as people write them in untyped files, and
+// infers column types from them.
+//
+// A value that can be read only one way is rewritten into the plain notation of
+// [row.Type.Append]. One that can be read two ways, such as 1,234 or 03/02/2026, is settled by
+// a [Survey] of the whole source or by [Options], and is never guessed.
+package notation
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/rowdelta/rowdelta/row"
+)
+
+// Unknown is the kind of a column whose type is left to [Survey.Infer]. It is not a kind that
+// package row knows, and so is good for [NewSurvey] alone.
+const Unknown row.Kind = 255
+
+// ErrAmbiguous is wrapped by the error for a value that has two readings. Like other errors
+// about a value, its text is made to follow the value and "is".
+var ErrAmbiguous = errors.New("ambiguous")
+
+// Options are what the user said about the notation. The zero Options leave all to the evidence.
+type Options struct {
+	// Decimal is the decimal mark: '.', ',' or zero.
+	Decimal rune
+	// DateFormat is a pattern such as DD/MM/YYYY, YYYYMMDD or DD-MON-YY HH:mm:ss.
+	DateFormat string
+}
+
+// Validate reports what is wrong with the options, naming the flag.
+func (o Options) Validate() error {
+	if o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',' {
+		return fmt.Errorf("--decimal must be . or , and not %q", o.Decimal)
+	}
+	if _, err := compileFormat(o.DateFormat); err != nil {
+		return fmt.Errorf("--date-format %s: %w; write it like DD/MM/YYYY or DD-MON-YY HH:mm:ss", row.Quote(o.DateFormat), err)
+	}
+	return nil
+}
+
+// Overrides reports whether values of this kind must go through [Survey.Plain] first, because
+// [row.Type.Append] could read them otherwise than the options say.
+func (o Options) Overrides(kind row.Kind) bool {
+	return o.Decimal == ',' && kind.Numeric() || o.DateFormat != "" && kind.Dated()
+}
+
+func syntaxError(kind row.Kind) error { return fmt.Errorf("%w %s", row.ErrSyntax, kind) }

@@ -1,0 +1,200 @@
+package notation
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+
+	"github.com/rowdelta/rowdelta/row"
+	"github.com/rowdelta/rowdelta/source"
+)
+
+// A Survey gathers what a source's values say about its notation and its types. Each worker
+// fills one with Observe, and they are then merged. The result does not depend on which worker
+// saw which record, and its other methods may then be called from any number of goroutines.
+type Survey struct {
+	columns   []column
+	watched   []int // the columns that Observe looks at
+	delimiter rune
+	decimal   rune
+	format    *format
+}
+
+// A column is the evidence of one column's values.
+type column struct {
+	name string
+	kind row.Kind
+
+	// proves says that a value can be read with this decimal mark alone.
+	proves [len(marks)]bool
+	// doubtful is the first value like 1.234, and the first like 1,234.
+	doubtful [len(marks)]sighting
+	// provesOrder says that a date like 31/01/2026 can be read in this order alone.
+	provesOrder  [2]bool
+	doubtfulDate sighting
+
+	profile profile // kept only if the kind is Unknown
+}
+
+// A sighting is a value and its place. The zero sighting is none.
+type sighting struct {
+	origin string
+	line   int64
+	text   string
+}
+
+func (s *sighting) seen() bool { return s.text != "" }
+
+// follows reports whether s is none, or lies after the place. Files are read in name order.
+func (s *sighting) follows(origin string, line int64) bool {
+	return !s.seen() || cmp.Or(cmp.Compare(s.origin, origin), cmp.Compare(s.line, line)) > 0
+}
+
+func (s *sighting) note(origin string, line int64, text []byte) {
+	if s.follows(origin, line) {
+		*s = sighting{origin, line, string(text)}
+	}
+}
+
+func (s *sighting) merge(other sighting) {
+	if other.seen() && s.follows(other.origin, other.line) {
+		*s = other
+	}
+}
+
+// blame puts the place, the column and the value before an error about that value.
+func (s *sighting) blame(column string, err error) error {
+	return fmt.Errorf("%s %d, column %s: %s is %w", s.origin, s.line, column, row.Quote(s.text), err)
+}
+
+// NewSurvey returns an empty survey of records with these columns, of which it uses the name and
+// the kind that the values are meant for, which may be [Unknown]. The delimiter is that of a
+// delimited file, else zero. The options must be valid.
+func NewSurvey(columns row.Schema, delimiter rune, opts Options) *Survey {
+	s := &Survey{columns: make([]column, len(columns)), delimiter: delimiter, decimal: opts.Decimal}
+	s.format, _ = compileFormat(opts.DateFormat) // Options.Validate reports the error.
+	for i, c := range columns {
+		kind := c.Type.Kind
+		s.columns[i] = column{name: c.Name, kind: kind}
+		if kind == Unknown || kind.Numeric() || kind.Dated() {
+			s.watched = append(s.watched, i)
+		}
+	}
+	return s
+}
+
+// Observe takes in a record that is neither blank nor faulty. The origin is that of its block.
+func (s *Survey) Observe(origin string, rec *source.Record) {
+	for _, i := range s.watched {
+		c, p := &s.columns[i], &s.columns[i].profile
+		if len(rec.Fields[i]) == 0 || p.isText() {
+			continue
+		}
+		text := bytes.TrimSpace(rec.Fields[i])
+		inferred := c.kind == Unknown
+		if inferred {
+			p.filled, p.notBoolean = true, p.notBoolean || !spelled(text, "true", "false")
+		}
+		if c.kind.Numeric() || inferred && !p.notNumber() {
+			c.observeNumber(origin, rec.Line, text, s.decimal)
+		}
+		if c.kind.Dated() || inferred && !p.dates.broken {
+			c.observeDate(origin, rec.Line, text, s.format)
+		}
+	}
+}
+
+func (c *column) observeNumber(origin string, line int64, text []byte, decimal rune) {
+	r := readNumbers(text, decimal)
+	for _, m := range marks {
+		if r.ok[m] && !r.ok[m.other()] {
+			c.proves[m] = true
+		}
+		if r.doubtful() && r.numbers[m].marked {
+			c.doubtful[m].note(origin, line, text)
+		}
+		if c.kind == Unknown {
+			c.profile.numbers[m].add(&r.numbers[m], r.ok[m])
+		}
+	}
+}
+
+func (c *column) observeDate(origin string, line int64, text []byte, f *format) {
+	r := readDates(text, f)
+	switch {
+	case r.doubtful():
+		c.doubtfulDate.note(origin, line, text)
+	case r.dates[dayFirst].spelling != either:
+	case r.ok[dayFirst] && !r.ok[monthFirst]:
+		c.provesOrder[dayFirst] = true
+	case r.ok[monthFirst] && !r.ok[dayFirst]:
+		c.provesOrder[monthFirst] = true
+	}
+	if c.kind == Unknown {
+		c.profile.dates.add(&r)
+	}
+}
+
+// Merge adds the evidence of another survey of the same columns.
+func (s *Survey) Merge(other *Survey) {
+	for i := range s.columns {
+		c, o := &s.columns[i], &other.columns[i]
+		for k := range 2 {
+			c.proves[k] = c.proves[k] || o.proves[k]
+			c.provesOrder[k] = c.provesOrder[k] || o.provesOrder[k]
+			c.doubtful[k].merge(o.doubtful[k])
+		}
+		c.doubtfulDate.merge(o.doubtfulDate)
+		c.profile.merge(&o.profile)
+	}
+}
+
+// Conflict reports the first value like 1.234 that [row.Type.Append] would read with a decimal
+// point, although decimal commas in the source make that doubtful.
+func (s *Survey) Conflict() error {
+	var first *column
+	for i := range s.columns {
+		c := &s.columns[i]
+		at := &c.doubtful[point]
+		if s.conflicts(c) && (first == nil || first.doubtful[point].follows(at.origin, at.line)) {
+			first = c
+		}
+	}
+	if first == nil {
+		return nil
+	}
+	return first.numberError(point)
+}
+
+func (s *Survey) conflicts(c *column) bool {
+	return c.doubtful[point].seen() && s.holdsNumbers(c) && s.marksProved(c)[comma]
+}
+
+// marksProved returns the decimal marks that the column proves or, if it proves none, those
+// that the other columns of numbers do.
+func (s *Survey) marksProved(c *column) [len(marks)]bool {
+	proved := c.proves
+	if proved[point] || proved[comma] {
+		return proved
+	}
+	for i := range s.columns {
+		if other := &s.columns[i]; s.holdsNumbers(other) {
+			proved[point] = proved[point] || other.proves[point]
+			proved[comma] = proved[comma] || other.proves[comma]
+		}
+	}
+	return proved
+}
+
+// numberError is the error for the column's first doubtful value with this mark.
+func (c *column) numberError(m mark) error {
+	r := readNumbers([]byte(c.doubtful[m].text), 0)
+	return c.doubtful[m].blame(c.name, c.hint(r.ambiguity()))
+}
+
+func (c *column) hint(err error) error {
+	if c.kind != Unknown {
+		return err
+	}
+	return fmt.Errorf("%w, or keep it as it is with --column-type %s=text", err, c.name)
+}
