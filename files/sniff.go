@@ -1,0 +1,128 @@
+package files
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/rowdelta/rowdelta/row"
+	"github.com/rowdelta/rowdelta/source"
+)
+
+const usualDelimiters = ",;\t|"
+
+// A reading is what the head of a file holds if it has a certain dialect.
+type reading struct {
+	dialect
+	// lines start with the header, unless the user names the columns.
+	lines []line
+	// doubt says why the header could not be told.
+	doubt error
+
+	named   int     // how many of the expected columns the header names
+	width   int     // the number of columns
+	fitting float64 // the share of lines that have that many fields
+}
+
+// isTable reports whether the delimiter is in use.
+func (r reading) isTable() bool {
+	return r.width > 1 && slices.ContainsFunc(r.lines, func(l line) bool { return len(l.cells) > 1 })
+}
+
+// sniff finds the delimiter and the header. Last says that the head is all there is.
+func sniff(head source.Block, last bool, newline byte, opts Options) (reading, error) {
+	if opts.Delimiter != 0 {
+		r := read(dialect{utf8.AppendRune(nil, opts.Delimiter), newline}, head, last, opts)
+		return r, r.doubt
+	}
+	single := read(dialect{[]byte{newline}, newline}, head, last, opts)
+	var tables []reading
+	for _, delimiter := range []byte(usualDelimiters) {
+		r := read(dialect{[]byte{delimiter}, newline}, head, last, opts)
+		if r.isTable() && r.named >= single.named {
+			tables = append(tables, r)
+		}
+	}
+	if len(tables) == 0 {
+		return single, single.doubt
+	}
+	slices.SortStableFunc(tables, compareReadings)
+	best := tables[0]
+	if best.doubt == nil && len(tables) > 1 && compareReadings(best, tables[1]) == 0 {
+		return best, fmt.Errorf("%s %d: both %q and %q could separate the fields; give --delimiter",
+			head.Origin, best.lines[0].number, best.delimiter, tables[1].delimiter)
+	}
+	return best, best.doubt
+}
+
+// compareReadings puts the likelier reading first.
+func compareReadings(a, b reading) int {
+	return cmp.Or(cmp.Compare(b.named, a.named), cmp.Compare(b.fitting, a.fitting), cmp.Compare(b.width, a.width))
+}
+
+func read(d dialect, head source.Block, last bool, opts Options) reading {
+	if !last {
+		head.Data = head.Data[:d.wholeRecords(head.Data)]
+	}
+	lines, err := sampleLines(d, head)
+	r := reading{dialect: d, lines: lines, width: len(opts.Columns)}
+	switch {
+	case len(opts.Columns) > 0:
+	case len(lines) == 0:
+		r.doubt = cmp.Or(err, fmt.Errorf("%s %d: there is no header from here on", head.Origin, head.Line))
+		return r
+	default:
+		var header int
+		if header, r.doubt = findHeader(lines, head.Origin, opts); r.doubt != nil {
+			header = tableStart(lines)
+		}
+		r.lines, r.width = lines[header:], len(lines[header].cells)
+		r.named = lines[header].names(opts.Expected)
+	}
+	fit := count(r.lines, func(l line) bool { return !l.broken && l.reach() <= r.width && r.width <= len(l.cells)+1 })
+	exact := count(r.lines, func(l line) bool { return !l.broken && len(l.cells) == r.width })
+	r.fitting = float64(fit+exact) / float64(2*max(len(r.lines), 1))
+	return r
+}
+
+// sampleLines returns the first lines of the head, and the error that ended them early, if any.
+func sampleLines(d dialect, head source.Block) ([]line, error) {
+	var (
+		lines      []line
+		rec        source.Record
+		afterBlank bool
+	)
+	for t := newTokenizer(d, nil, head); len(lines) < headLines; {
+		if ok, err := t.Next(&rec); !ok || err != nil {
+			return lines, err
+		}
+		l := line{number: rec.Line, cells: make([]string, len(rec.Fields)), afterBlank: afterBlank, broken: rec.Fault != nil}
+		for i, field := range rec.Fields {
+			l.cells[i] = string(bytes.TrimSpace(field))
+		}
+		if afterBlank = l.filled() == 0; !afterBlank {
+			lines = append(lines, l)
+		}
+	}
+	return lines, nil
+}
+
+// declaredDelimiter returns the delimiter that a first line such as sep=; declares to Excel, or zero.
+func declaredDelimiter(head []byte, newline byte) rune {
+	first, _, _ := bytes.Cut(head, []byte{newline})
+	declared, ok := bytes.CutPrefix(bytes.Trim(first, "\"\r"), []byte("sep="))
+	if !ok || utf8.RuneCount(declared) != 1 {
+		return 0
+	}
+	delimiter, _ := utf8.DecodeRune(declared)
+	return delimiter
+}
+
+func checkDelimiter(delimiter rune) error {
+	if delimiter == quote || delimiter == '\r' || delimiter == '\n' || !utf8.ValidRune(delimiter) {
+		return fmt.Errorf("--delimiter cannot be %s", row.Quote(string(delimiter)))
+	}
+	return nil
+}

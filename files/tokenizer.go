@@ -1,0 +1,224 @@
+package files
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math/bits"
+
+	"github.com/rowdelta/rowdelta/row"
+	"github.com/rowdelta/rowdelta/source"
+)
+
+var errMixedNewlines = errors.New("a line feed outside quotes, where other lines end in a carriage return alone")
+
+// A tokenizer splits a block of delimited text into records, of any number of fields. The fields
+// are slices of the block, except for those with doubled quotes.
+//
+// It stands in for encoding/csv, which copies every record, and cannot tell an empty field from "".
+type tokenizer struct {
+	dialect
+	nulls  []string
+	origin string
+
+	text    []byte
+	at      int   // where the next record starts
+	line    int64 // of at
+	open    int   // the next opening quote
+	scratch []byte
+}
+
+func newTokenizer(d dialect, nulls []string, block source.Block) tokenizer {
+	return tokenizer{
+		dialect: d, nulls: nulls, origin: block.Origin,
+		text: block.Data, line: block.Line, open: d.openingQuote(block.Data, 0),
+	}
+}
+
+// Next implements [source.Cursor].
+func (t *tokenizer) Next(rec *source.Record) (bool, error) {
+	if t.at >= len(t.text) {
+		return false, nil
+	}
+	rec.Fields, rec.Line, rec.Blank, rec.Fault = rec.Fields[:0], t.line, false, nil
+	start, end := t.at, indexFrom(t.text, t.at, t.newline)
+	if t.open < end {
+		return true, t.splitQuoted(rec, end)
+	}
+	stop := t.trimNewline(start, end)
+	t.splitPlain(rec, start, stop)
+	rec.Blank = stop-start == (len(rec.Fields)-1)*len(t.delimiter)
+	t.at, t.line = end+1, t.line+1
+	return true, nil
+}
+
+// Skip implements [source.Cursor].
+func (t *tokenizer) Skip(n int) {
+	for ; n > 0 && t.at < len(t.text); n-- {
+		end := indexFrom(t.text, t.at, t.newline)
+		for t.open < end {
+			closing, _ := closingQuote(t.text, t.open)
+			end = t.passQuoted(closing, end)
+		}
+		t.at, t.line = end+1, t.line+1
+	}
+}
+
+// passQuoted moves past the quoted field that ends at closing. Given the end of the line on which
+// the field opens, it returns the end of the one on which it closes.
+func (t *tokenizer) passQuoted(closing, end int) int {
+	if closing > end {
+		t.line += t.countLines(t.text[end:closing])
+		end = indexFrom(t.text, closing, t.newline)
+	}
+	t.open = t.openingQuote(t.text, min(closing+1, len(t.text)))
+	return end
+}
+
+// splitQuoted reads a record that has quoted fields, and whose first line ends at end.
+func (t *tokenizer) splitQuoted(rec *source.Record, end int) error {
+	t.scratch = t.scratch[:0]
+	start, more := t.at, true
+	for more && t.open < end {
+		open, line := t.open, t.line
+		if open > start {
+			t.splitPlain(rec, start, open-len(t.delimiter))
+		}
+		closing, doubled := closingQuote(t.text, open)
+		if closing == len(t.text) {
+			return unclosedQuote(t.origin, line)
+		}
+		end = t.passQuoted(closing, end)
+
+		var stray []byte
+		stray, start, more = t.cutDelimiter(closing+1, end)
+		field := t.text[open+1 : closing : closing]
+		switch {
+		case len(stray) > 0 && t.line > line:
+			// The quote was left open, and has swallowed rows up to the next that has one.
+			return unclosedQuote(t.origin, line)
+		case len(stray) > 0:
+			field = t.text[open : closing+1+len(stray)]
+			rec.Fault = fmt.Errorf("field %d has text after its closing quote: %s",
+				len(rec.Fields)+1, row.Quote(string(field)))
+		case doubled:
+			field = t.unescape(field)
+		}
+		if len(rec.Fields) <= maxColumns {
+			rec.Fields = append(rec.Fields, field)
+		}
+	}
+	if more {
+		t.splitPlain(rec, start, t.trimNewline(start, end))
+	}
+	t.at, t.line = end+1, t.line+1
+	return nil
+}
+
+// cutDelimiter reads from a closing quote to the next field, if there is more. Stray is the text
+// before the delimiter, less trailing spaces.
+func (t *tokenizer) cutDelimiter(from, end int) (stray []byte, next int, more bool) {
+	if next = from + len(t.delimiter); next <= end && t.followsDelimiter(t.text, next) {
+		return nil, next, true
+	}
+	stray, _, more = bytes.Cut(t.text[from:t.trimNewline(from, end)], t.delimiter)
+	return bytes.TrimRight(stray, " "), next + len(stray), more
+}
+
+func (t *tokenizer) unescape(field []byte) []byte {
+	start := len(t.scratch)
+	for len(field) > 0 {
+		n := min(indexFrom(field, 0, quote)+1, len(field))
+		t.scratch = append(t.scratch, field[:n]...)
+		field = field[min(n+1, len(field)):]
+	}
+	return t.scratch[start:len(t.scratch):len(t.scratch)]
+}
+
+// trimNewline returns the end of a line without the rest of a CRLF, or of a CRCRLF, which text
+// mode on Windows makes of it.
+func (t *tokenizer) trimNewline(start, end int) int {
+	for end > start && (t.text[end-1] == '\r' || t.text[end-1] == '\n') {
+		end--
+	}
+	return end
+}
+
+// splitPlain appends the fields of text[start:stop], none of which is quoted.
+func (t *tokenizer) splitPlain(rec *source.Record, start, stop int) {
+	first := len(rec.Fields)
+	if len(t.delimiter) == 1 {
+		rec.Fields = splitAtByte(rec.Fields, t.text[start:], stop-start, t.delimiter[0])
+	} else {
+		rec.Fields = splitAtRune(rec.Fields, t.text[start:stop], t.delimiter)
+	}
+	for _, null := range t.nulls {
+		for i, field := range rec.Fields[first:] {
+			if string(field) == null {
+				rec.Fields[first+i] = nil
+			}
+		}
+	}
+	if t.newline == '\r' && bytes.IndexByte(t.text[start:stop], '\n') >= 0 {
+		rec.Fault = errMixedNewlines
+	}
+}
+
+// splitAtByte appends the fields of text[:n]. It marks the delimiters of 64 bytes at a time in a
+// bit mask, so that no branch depends on the length of a field.
+func splitAtByte(fields [][]byte, text []byte, n int, delimiter byte) [][]byte {
+	start := 0
+	for base := 0; base < n && len(fields) <= maxColumns; base += 64 {
+		for marks := mark(text[base:], min(n-base, 64), delimiter); marks != 0; marks &= marks - 1 {
+			end := base + bits.TrailingZeros64(marks)
+			fields = append(fields, nilIfEmpty(text[start:end:end]))
+			start = end + 1
+		}
+	}
+	return append(fields, nilIfEmpty(text[start:n:n]))
+}
+
+// mark returns a mask with bit i set where text[i] is c, for i below n, which is 64 at most.
+func mark(text []byte, n int, c byte) (marks uint64) {
+	if len(text) < 64 {
+		var padded [64]byte
+		copy(padded[:], text)
+		text = padded[:]
+	}
+	window, pattern := (*[64]byte)(text), uint64(c)*0x0101010101010101
+	marks = markWord(window[0:], pattern) | markWord(window[8:], pattern)<<8 |
+		markWord(window[16:], pattern)<<16 | markWord(window[24:], pattern)<<24
+	if n > 32 {
+		marks |= markWord(window[32:], pattern)<<32 | markWord(window[40:], pattern)<<40 |
+			markWord(window[48:], pattern)<<48 | markWord(window[56:], pattern)<<56
+	}
+	return marks & (1<<uint(n) - 1)
+}
+
+// markWord returns a bit for each of the first eight bytes of text that equals those of pattern.
+func markWord(text []byte, pattern uint64) uint64 {
+	const (
+		low7   = 0x7f7f7f7f7f7f7f7f
+		gather = 0x0002040810204081 // moves the top bit of every byte into the top byte
+	)
+	differing := binary.LittleEndian.Uint64(text) ^ pattern
+	equal := ^(differing&low7 + low7 | differing | low7)
+	return equal * gather >> 56
+}
+
+func splitAtRune(fields [][]byte, text, delimiter []byte) [][]byte {
+	for more := true; more && len(fields) <= maxColumns; {
+		var field []byte
+		field, text, more = bytes.Cut(text, delimiter)
+		fields = append(fields, nilIfEmpty(field))
+	}
+	return fields
+}
+
+func nilIfEmpty(field []byte) []byte {
+	if len(field) == 0 {
+		return nil
+	}
+	return field
+}
