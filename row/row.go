@@ -6,6 +6,7 @@ package row
 
 import (
 	"errors"
+	"math"
 	"strconv"
 	"strings"
 )
@@ -43,6 +44,15 @@ func (v Value) Text() string { return v.text }
 
 // Present reports whether v is neither Null nor Unset.
 func (v Value) Present() bool { return v.state == present }
+
+// Rank returns an integer value as a number that orders it. Anything else is less than all.
+func (v Value) Rank() int64 {
+	n, err := strconv.ParseInt(v.text, 10, 64)
+	if errors.Is(err, strconv.ErrSyntax) {
+		return math.MinInt64
+	}
+	return n
+}
 
 // String returns the text, or NULL or DEFAULT.
 func (v Value) String() string {

@@ -1,0 +1,163 @@
+package drivers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rowdelta/rowdelta/row"
+)
+
+// maxPatterns bounds the statements per stage. Keys with yet other NULLs share the last one.
+const maxPatterns = 8
+
+// Keys is a stage whose rows each start with a key of the view's table.
+//
+// NULL matches NULL, but a join that says so can use neither an index nor a hash. So the rows are
+// numbered by which of their columns are NULL, and each such pattern is joined with plain =.
+type Keys struct {
+	view     *View
+	columns  []int
+	name     string
+	staged   []Column // the keys, the pattern, then the rest
+	patterns []pattern
+}
+
+// A pattern has, for each key column, whether its rows have NULLs, values or both.
+type pattern []presence
+
+type presence uint8
+
+const (
+	hasNull presence = 1 << iota
+	hasValue
+)
+
+// stageKeys stages rows that hold the given columns and then the extra ones.
+func (v *View) stageKeys(ctx context.Context, columns []int, extra []Column, rows Rows) (*Keys, error) {
+	k := &Keys{view: v, columns: columns}
+	for i, c := range v.Table.Pick(columns) {
+		k.staged = append(k.staged, staged(c, "key", i))
+	}
+	k.staged = slices.Concat(k.staged, []Column{v.Session.helper("pattern", row.Integer)}, extra)
+	numbered := func(yield func(row.Row, error) bool) {
+		var out row.Row
+		var shape pattern
+		for r, err := range rows {
+			if err == nil {
+				shape = patternOf(shape[:0], r[:len(columns)])
+				out = append(append(out[:0], r[:len(columns)]...), row.Of(strconv.Itoa(k.number(shape))))
+				out = append(out, r[len(columns):]...)
+			}
+			if !yield(out, err) {
+				return
+			}
+		}
+	}
+	var err error
+	k.name, err = v.Session.stage(ctx, k.staged, len(columns), numbered)
+	return k, err
+}
+
+func patternOf(dst pattern, key row.Row) pattern {
+	for _, v := range key {
+		if v.Present() {
+			dst = append(dst, hasValue)
+		} else {
+			dst = append(dst, hasNull)
+		}
+	}
+	return dst
+}
+
+func (k *Keys) number(shape pattern) int {
+	if i := slices.IndexFunc(k.patterns, func(p pattern) bool { return slices.Equal(p, shape) }); i >= 0 {
+		return i
+	}
+	if len(k.patterns) < maxPatterns {
+		k.patterns = append(k.patterns, slices.Clone(shape))
+	}
+	last := len(k.patterns) - 1
+	for i, p := range shape {
+		k.patterns[last][i] |= p
+	}
+	return last
+}
+
+// matched returns the expressions by which the staged keys are compared.
+func (k *Keys) matched() []string {
+	terms := make([]string, len(k.columns))
+	for i := range k.columns {
+		terms[i] = k.view.Session.Dialect.Match(&k.staged[i], k.staged[i].Name)
+	}
+	return terms
+}
+
+// on returns the condition that joins the table to the keys of one pattern, given their expressions.
+func (k *Keys) on(number int, keys []string) string {
+	var terms []string
+	if len(k.patterns) > 1 {
+		terms = append(terms, k.staged[len(k.columns)].Name+" = "+strconv.Itoa(number))
+	}
+	for i, c := range k.columns {
+		ref := k.view.ref(c)
+		equal := k.view.Session.Dialect.Match(&k.view.Table.Columns[c], ref) + " = " + keys[i]
+		switch k.patterns[number][i] {
+		case hasValue:
+			terms = append(terms, equal)
+		case hasNull:
+			terms = append(terms, ref+" IS NULL")
+		default:
+			terms = append(terms, fmt.Sprintf("(%s OR %s IS NULL AND %s IS NULL)", equal, ref, keys[i]))
+		}
+	}
+	return strings.Join(terms, " AND ")
+}
+
+// joins returns, per pattern, the join that writes the rows in view which have the staged keys.
+func (k *Keys) joins() []Join {
+	joins := make([]Join, len(k.patterns))
+	for i := range joins {
+		joins[i] = Join{Table: k.view.Table, Stage: k.name, On: allOf(k.on(i, k.matched()), k.view.Where)}
+	}
+	return joins
+}
+
+// class is the number of a key among those that the server tells apart, in the server's order.
+func (k *Keys) class() string {
+	return "DENSE_RANK() OVER (ORDER BY " + strings.Join(k.matched(), ", ") + ")"
+}
+
+// lookups returns, per pattern, the clauses after "FROM table" that meet each of its rows once,
+// however often the key was staged.
+func (k *Keys) lookups(withClass bool, conditions ...string) []string {
+	list, names := k.matched(), make([]string, len(k.columns))
+	for i := range names {
+		names[i] = "rowdelta_match" + strconv.Itoa(i)
+		list[i] += " AS " + names[i]
+	}
+	list = append(list, k.staged[len(k.columns)].Name)
+	if withClass {
+		list = append(list, k.class()+" AS rowdelta_class")
+	}
+	distinct := " JOIN (SELECT DISTINCT " + strings.Join(list, ", ") + " FROM " + k.name + ") rowdelta_keys ON "
+	clauses := make([]string, len(k.patterns))
+	for i := range clauses {
+		clauses[i] = distinct + k.on(i, names) + where(conditions...)
+	}
+	return clauses
+}
+
+// count returns the number of the table's rows that have a staged key and meet the conditions.
+func (k *Keys) count(ctx context.Context, conditions ...string) (total int64, err error) {
+	for _, clauses := range k.lookups(false, conditions...) {
+		n, err := k.view.Session.number(ctx, "SELECT COUNT(*) FROM "+k.view.Table.SQL+clauses)
+		if err != nil {
+			return 0, err
+		}
+		total += n
+	}
+	return total, nil
+}

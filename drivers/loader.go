@@ -1,0 +1,243 @@
+package drivers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/rowdelta/rowdelta/internal/spill"
+	"github.com/rowdelta/rowdelta/row"
+)
+
+// ErrChanged is wrapped by the refusal of a load that another writer got in the way of.
+var ErrChanged = errors.New("another writer changed a row between the comparison and the write; run the load again")
+
+// A Loader writes changes, whose rows have the table's layout, to a view.
+type Loader struct {
+	*View
+	// Identity lists the columns by which a change's Before finds its row. Rows that agree in
+	// them must be changed alike.
+	Identity []int
+	// OneLiveRow forbids inserting a key that has a live row outside the view's filter.
+	OneLiveRow bool
+}
+
+// Load writes the changes in the order given, each run of one operation in bulk. It skips
+// Identical and Discard. The stream must not use the session.
+func (l *Loader) Load(ctx context.Context, changes row.Changes) (Written, error) {
+	next, stop := iter.Pull2(changes)
+	defer stop()
+	change, streamErr, more := next()
+	// run yields changes for as long as the operation stays the same.
+	run := func(yield func(row.Change, error) bool) {
+		for op := change.Op; more && streamErr == nil && change.Op == op; change, streamErr, more = next() {
+			if !yield(change, nil) {
+				return
+			}
+		}
+		if streamErr != nil {
+			yield(row.Change{}, streamErr)
+		}
+	}
+	var written Written
+	for more && streamErr == nil {
+		var err error
+		switch change.Op {
+		case row.Delete:
+			err = l.failed("deleting from", l.rewrite(ctx, row.Delete, run, &written.Deletes))
+		case row.Update:
+			err = l.failed("updating", l.rewrite(ctx, row.Update, run, &written.Updates))
+		case row.Insert:
+			err = l.failed("inserting into", l.insert(ctx, run, &written.Inserts))
+		default:
+			change, streamErr, more = next()
+		}
+		if err != nil && streamErr == nil {
+			return written, err
+		}
+	}
+	return written, streamErr
+}
+
+// A rewrite is a run of updates or deletes, set aside until it is known which columns they write.
+type rewrite struct {
+	log      *spill.Log // rows of the identity, then one value per column: Unset where it stays
+	writes   []int64    // per column, the number of changes that write it
+	known    []int      // the columns that the before images have
+	checksum uint64     // of the before images, in any order
+}
+
+func (l *Loader) collect(w *rewrite, changes row.Changes) error {
+	var out row.Row
+	var packed []byte
+	for change, err := range changes {
+		if err != nil {
+			return err
+		}
+		out = append(out[:0], change.Before.Pick(l.Identity)...)
+		for i, v := range change.After {
+			if v == change.Before[i] || l.Table.Columns[i].Computed {
+				v = row.Unset
+			}
+			if out = append(out, v); v != row.Unset {
+				w.writes[i]++
+			}
+		}
+		if err := w.log.AddRow(out); err != nil {
+			return err
+		}
+		if l.Session.tx.Relock == "" {
+			continue
+		}
+		if w.known == nil {
+			w.known = row.Blank(len(w.writes)).Differs(change.Before, l.Table.all())
+		}
+		packed = change.Before.Pick(w.known).Pack(packed[:0])
+		w.checksum += xxh3.Hash(packed)
+	}
+	return nil
+}
+
+// rewrite stages a run of updates or deletes and makes them with one statement per key pattern.
+// An update writes only the cells that differ, so the others are never read and stored again.
+func (l *Loader) rewrite(ctx context.Context, op row.Op, changes row.Changes, count *int64) error {
+	w := &rewrite{log: spill.NewLog(), writes: make([]int64, len(l.Table.Columns))}
+	defer w.log.Close()
+	if err := l.collect(w, changes); err != nil {
+		return err
+	}
+	set := l.assignments(w)
+	keys, err := l.stageKeys(ctx, l.Identity, set.staged, set.rows(w.log.Rows(), len(l.Identity)))
+	if err != nil {
+		return err
+	}
+	if err := l.relock(ctx, keys, w); err != nil {
+		return err
+	}
+	var affected int64
+	for _, join := range keys.joins() {
+		statement := l.Session.Dialect.Delete(join)
+		if op == row.Update {
+			statement = l.Session.Dialect.Update(join, set.sql)
+		}
+		n, err := l.Session.exec(ctx, statement)
+		if err != nil {
+			return err
+		}
+		affected += n
+	}
+	*count += affected
+	return expect(op, affected, w.log.Len())
+}
+
+func expect(op row.Op, affected, planned int64) error {
+	if affected == planned {
+		return nil
+	}
+	return fmt.Errorf("%w: the %s met %d rows where %d were planned, so a trigger, a rule or another writer is in the way",
+		row.ErrRefused, op, affected, planned)
+}
+
+// relock locks the rows to be written and checks that they are still the before images.
+func (l *Loader) relock(ctx context.Context, keys *Keys, w *rewrite) error {
+	s := l.Session
+	if s.tx.Relock == "" {
+		return nil
+	}
+	var checksum uint64
+	var packed []byte
+	columns := l.Table.Pick(w.known)
+	for _, clauses := range keys.lookups(false, l.Where) {
+		for r, err := range s.rows(ctx, fmt.Sprintf(s.tx.Relock, s.selectList(columns), l.Table.SQL, clauses), columns) {
+			if err != nil {
+				return err
+			}
+			packed = r.Pack(packed[:0])
+			checksum += xxh3.Hash(packed)
+		}
+	}
+	if checksum != w.checksum {
+		return fmt.Errorf("%w: %w", row.ErrRefused, ErrChanged)
+	}
+	return nil
+}
+
+// assignments is the SET clause of a run of updates, and the stage columns that it reads.
+type assignments struct {
+	sql     string
+	columns []int
+	masked  []int // the columns that only some changes write; a staged mask has a 1 for each that does
+	staged  []Column
+}
+
+func (l *Loader) assignments(w *rewrite) assignments {
+	var a assignments
+	var terms []string
+	mask := l.Session.helper("mask", row.Text)
+	for c, writes := range w.writes {
+		if writes == 0 {
+			continue
+		}
+		value := staged(l.Table.Columns[c], "value", c)
+		a.columns, a.staged = append(a.columns, c), append(a.staged, value)
+		expression := value.Name
+		if writes < w.log.Len() {
+			a.masked = append(a.masked, c)
+			expression = fmt.Sprintf("CASE WHEN SUBSTRING(%s, %d, 1) = '1' THEN %s ELSE %s END", mask.Name, len(a.masked), value.Name, l.ref(c))
+		}
+		terms = append(terms, l.ref(c)+" = "+expression)
+	}
+	if len(a.masked) > 0 {
+		a.staged = append(a.staged, mask)
+	}
+	if writable := l.Table.Select(func(c *Column) bool { return !c.Computed && !c.Identity }); len(terms) == 0 && len(writable) > 0 {
+		last := l.ref(writable[len(writable)-1]) // An update of nothing still fires the table's triggers.
+		terms = append(terms, last+" = "+last)
+	}
+	a.sql = strings.Join(terms, ", ")
+	return a
+}
+
+// rows turns a rewrite's rows into those of its stage.
+func (a assignments) rows(logged Rows, keys int) Rows {
+	return func(yield func(row.Row, error) bool) {
+		var out row.Row
+		mask := make([]byte, len(a.masked))
+		for r, err := range logged {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			out = appendStorable(append(out[:0], r[:keys]...), r[keys:], a.columns)
+			for i, c := range a.masked {
+				if mask[i] = '1'; r[keys+c] == row.Unset {
+					mask[i] = '0'
+				}
+			}
+			if len(mask) > 0 {
+				out = append(out, row.Of(string(mask)))
+			}
+			if !yield(out, nil) {
+				return
+			}
+		}
+	}
+}
+
+// appendStorable appends the given columns of r, with NULL for Unset.
+func appendStorable(dst, r row.Row, columns []int) row.Row {
+	dst = slices.Grow(dst, len(columns))
+	for _, c := range columns {
+		if r[c] == row.Unset {
+			dst = append(dst, row.Null)
+		} else {
+			dst = append(dst, r[c])
+		}
+	}
+	return dst
+}

@@ -1,0 +1,96 @@
+package drivers
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rowdelta/rowdelta/row"
+)
+
+// Lookup calls found with every row in view, live or not, that has one of the keys. The keys
+// travel to the server in bulk and the rows come back as one result, whatever their number.
+func (v *View) Lookup(ctx context.Context, keys Rows, found func(row.Row) error) error {
+	if v.Table.Missing {
+		return nil
+	}
+	k, err := v.stageKeys(ctx, v.Key, nil, keys)
+	if err != nil {
+		return v.failed("looking up keys in", err)
+	}
+	return v.each(ctx, v.Session.selectList(v.Table.Columns), v.Table.Columns, k.lookups(false, v.Where), found)
+}
+
+// Settle is Lookup for keys that only the server can tell apart. It numbers the classes of keys
+// that the server holds equal. It calls classified with the class of each key in turn, and then
+// found with each row and its class.
+func (v *View) Settle(ctx context.Context, keys Rows, classified func(class int64) error, found func(class int64, r row.Row) error) error {
+	s := v.Session
+	ordinal := s.helper("ordinal", row.Integer)
+	k, err := v.stageKeys(ctx, v.Key, []Column{ordinal}, withOrdinals(keys))
+	if err != nil {
+		return v.failed("looking up keys in", err)
+	}
+	for r, err := range s.rows(ctx, "SELECT "+k.class()+" FROM "+k.name+" ORDER BY "+ordinal.Name, []Column{ordinal}) {
+		if err != nil {
+			return v.failed("matching keys for", err)
+		}
+		if err := classified(r[0].Rank()); err != nil {
+			return err
+		}
+	}
+	if v.Table.Missing {
+		return nil
+	}
+	last := len(v.Table.Columns)
+	list, columns := s.selectList(v.Table.Columns)+", rowdelta_class", append(slices.Clone(v.Table.Columns), ordinal)
+	return v.each(ctx, list, columns, k.lookups(true, v.Where), func(r row.Row) error {
+		return found(r[last].Rank(), r[:last])
+	})
+}
+
+// withOrdinals appends its number, from zero, to each row.
+func withOrdinals(rows Rows) Rows {
+	return func(yield func(row.Row, error) bool) {
+		var out row.Row
+		n := 0
+		for r, err := range rows {
+			out = append(append(out[:0], r...), row.Of(strconv.Itoa(n)))
+			if n++; !yield(out, err) {
+				return
+			}
+		}
+	}
+}
+
+// Each calls found with every row in view, live or not. Rows whose keys the server holds equal
+// come together, and carry the same class.
+func (v *View) Each(ctx context.Context, found func(class int64, r row.Row) error) error {
+	s := v.Session
+	terms := make([]string, len(v.Key))
+	for i, c := range v.Key {
+		terms[i] = s.Dialect.Match(&v.Table.Columns[c], s.qualified(v.Table, c))
+	}
+	order := "ORDER BY " + strings.Join(terms, ", ")
+	last := len(v.Table.Columns)
+	list := s.selectList(v.Table.Columns) + ", DENSE_RANK() OVER (" + order + ")"
+	columns := append(slices.Clone(v.Table.Columns), s.helper("class", row.Integer))
+	return v.each(ctx, list, columns, []string{where(v.Where) + " " + order}, func(r row.Row) error {
+		return found(r[last].Rank(), r[:last])
+	})
+}
+
+func (v *View) each(ctx context.Context, list string, columns []Column, queries []string, found func(row.Row) error) error {
+	for _, clauses := range queries {
+		for r, err := range v.Session.rows(ctx, "SELECT "+list+" FROM "+v.Table.SQL+clauses, columns) {
+			if err != nil {
+				return v.failed("reading", err)
+			}
+			if err := found(r); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

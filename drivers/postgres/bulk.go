@@ -1,0 +1,176 @@
+package postgres
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/lib/pq"
+
+	"github.com/rowdelta/rowdelta/drivers"
+	"github.com/rowdelta/rowdelta/row"
+)
+
+// copyChunk is the size of one message to the server. Each costs lib/pq a goroutine.
+const copyChunk = 128 << 10
+
+// Stage implements [drivers.Bulk].
+func (d Dialect) Stage(ctx context.Context, conn *sqlx.Conn, stage drivers.Stage, rows drivers.Rows) (string, error) {
+	name := "pg_temp." + stage.Name
+	if _, err := conn.ExecContext(ctx, "CREATE TEMPORARY TABLE "+name+" ("+drivers.Definitions(d, stage.Columns)+") ON COMMIT DROP"); err != nil {
+		return "", err
+	}
+	if _, err := d.copy(ctx, conn, name, stage.Columns, rows); err != nil || stage.Keys == 0 {
+		return name, err
+	}
+	// The planner needs the stage's size; a small sample of its keys is enough.
+	_, err := conn.ExecContext(ctx, "SET LOCAL default_statistics_target = 5; ANALYZE "+name+" ("+drivers.Names(d, stage.Columns[:stage.Keys+1])+")")
+	return name, err
+}
+
+// Insert implements [drivers.Bulk].
+func (d Dialect) Insert(ctx context.Context, conn *sqlx.Conn, t *drivers.Table, columns []int, rows drivers.Rows) (n int64, err error) {
+	// A sequence that lags behind the table, as other tools leave it, would give keys that are taken.
+	if err := d.advanceSequences(ctx, conn, t, func(c int) bool { return !slices.Contains(columns, c) }); err != nil {
+		return 0, err
+	}
+	if t.Native == viaInsert {
+		n, err = d.insertThroughStage(ctx, conn, t, t.Pick(columns), rows)
+	} else {
+		n, err = d.copy(ctx, conn, t.SQL, t.Pick(columns), rows)
+	}
+	if err != nil {
+		return 0, withDetail(err)
+	}
+	return n, d.advanceSequences(ctx, conn, t, func(c int) bool { return slices.Contains(columns, c) })
+}
+
+// withDetail adds the part of the server's message that names the key.
+func withDetail(err error) error {
+	if answer, ok := errors.AsType[*pq.Error](err); ok && answer.Detail != "" {
+		return fmt.Errorf("%w: %s", err, answer.Detail)
+	}
+	return err
+}
+
+func (d Dialect) insertThroughStage(ctx context.Context, conn *sqlx.Conn, t *drivers.Table, columns []drivers.Column, rows drivers.Rows) (int64, error) {
+	stage, err := d.Stage(ctx, conn, drivers.Stage{Name: "rowdelta_inserts", Columns: columns}, rows)
+	if err != nil {
+		return 0, err
+	}
+	result, err := conn.ExecContext(ctx, "INSERT INTO "+t.SQL+" ("+drivers.Names(d, columns)+") OVERRIDING SYSTEM VALUE SELECT * FROM "+stage)
+	if err != nil {
+		return 0, err
+	}
+	if _, err := conn.ExecContext(ctx, "DROP TABLE "+stage); err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+// advanceSequences moves the sequences of the chosen identity columns past their largest values,
+// where the user may. It never moves one back.
+func (d Dialect) advanceSequences(ctx context.Context, conn *sqlx.Conn, t *drivers.Table, chosen func(column int) bool) error {
+	for i, c := range t.Columns {
+		if !c.Identity || !chosen(i) || !c.Type.Kind.Numeric() {
+			continue
+		}
+		var sequences []string
+		err := conn.SelectContext(ctx, &sequences, `
+			SELECT seqrelid::regclass::text FROM pg_attribute a JOIN pg_sequence ON seqrelid = `+sequenceOf+`
+			WHERE a.attrelid = $1::regclass AND a.attname = $2 AND seqincrement > 0
+				AND has_sequence_privilege(seqrelid, 'UPDATE') AND has_sequence_privilege(seqrelid, 'SELECT')`, t.SQL, c.Name)
+		if err == nil && len(sequences) > 0 {
+			_, err = conn.ExecContext(ctx, `SELECT setval($1::regclass, largest)
+				FROM `+sequences[0]+`, (SELECT max(`+d.Quote(c.Name)+`)::bigint AS largest FROM `+t.SQL+`) stored
+				WHERE largest > last_value OR largest = last_value AND NOT is_called`, sequences[0])
+		}
+		if err != nil {
+			return fmt.Errorf("moving the sequence of column %s: %w", c.Name, err)
+		}
+	}
+	return nil
+}
+
+// A copier is lib/pq's COPY statement, which takes lines that are already in COPY's text format.
+type copier interface {
+	driver.Stmt
+	CopyData(ctx context.Context, lines string) (driver.Result, error)
+}
+
+// copy sends rows with COPY. After an error the rows sent so far remain until the rollback.
+func (d Dialect) copy(ctx context.Context, conn *sqlx.Conn, table string, columns []drivers.Column, rows drivers.Rows) (n int64, err error) {
+	err = conn.Raw(func(raw any) error {
+		statement, err := raw.(driver.ConnPrepareContext).PrepareContext(ctx, "COPY "+table+" ("+drivers.Names(d, columns)+") FROM STDIN")
+		if err != nil {
+			return err
+		}
+		defer func() { _ = statement.Close() }()
+		stream, ok := statement.(copier)
+		if !ok {
+			return errors.New("a PostgreSQL target must be opened with lib/pq")
+		}
+		if err := send(ctx, stream, rows); err != nil {
+			return err
+		}
+		result, err := stream.Exec(nil) //nolint:staticcheck // lib/pq ends a COPY in no other way that gives its count.
+		if err == nil {
+			n, err = result.RowsAffected()
+		}
+		return err
+	})
+	return n, err
+}
+
+func send(ctx context.Context, stream copier, rows drivers.Rows) error {
+	var lines []byte
+	flush := func() (err error) {
+		if len(lines) > 0 {
+			_, err = stream.CopyData(ctx, string(lines[:len(lines)-1])) // It adds the last line break.
+			lines = lines[:0]
+		}
+		return err
+	}
+	for r, err := range rows {
+		if err != nil {
+			return err
+		}
+		if lines = appendLine(lines, r); len(lines) >= copyChunk {
+			if err := flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return flush()
+}
+
+var copyEscapes = strings.NewReplacer(`\`, `\\`, "\t", `\t`, "\n", `\n`, "\r", `\r`)
+
+func appendLine(dst []byte, r row.Row) []byte {
+	for _, v := range r {
+		switch text := v.Text(); {
+		case !v.Present():
+			dst = append(dst, `\N`...)
+		case needsEscape(text):
+			dst = append(dst, copyEscapes.Replace(text)...)
+		default:
+			dst = append(dst, text...)
+		}
+		dst = append(dst, '\t')
+	}
+	dst[len(dst)-1] = '\n'
+	return dst
+}
+
+func needsEscape(text string) bool {
+	for i := range len(text) {
+		if text[i] <= '\r' || text[i] == '\\' {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,69 @@
+package postgres
+
+import (
+	"strings"
+
+	"github.com/lib/pq"
+
+	"github.com/rowdelta/rowdelta/drivers"
+	"github.com/rowdelta/rowdelta/row"
+)
+
+// Quote implements [drivers.Syntax].
+func (Dialect) Quote(identifier string) string { return pq.QuoteIdentifier(identifier) }
+
+func quoteText(text string) string { return strings.TrimSpace(pq.QuoteLiteral(text)) }
+
+// Literal implements [drivers.Syntax].
+func (Dialect) Literal(c *drivers.Column, v row.Value) string {
+	switch {
+	case !v.Present():
+		return "NULL"
+	case c.Type.Kind == row.Integer || c.Type.Kind == row.Boolean:
+		return v.Text()
+	default:
+		return quoteText(v.Text())
+	}
+}
+
+// Read implements [drivers.Syntax]. It asks for a type's own text where lib/pq would parse it,
+// only for us to print it again.
+func (Dialect) Read(c *drivers.Column, ref string) string {
+	switch c.Native {
+	case "date", "time", "timetz", "timestamp", "timestamptz":
+		return "pg_catalog." + c.Native + "_out(" + ref + ")"
+	case "float4", "float8":
+		return "pg_catalog." + c.Native + "out(" + ref + ")"
+	default:
+		return ref
+	}
+}
+
+// Match implements [drivers.Syntax].
+func (Dialect) Match(c *drivers.Column, ref string) string {
+	if c.Native == unordered {
+		return ref + "::text"
+	}
+	return ref
+}
+
+// Order implements [drivers.Syntax].
+func (Dialect) Order(c *drivers.Column, ref string) string {
+	if c.Type.Kind == row.Text || c.Type.Kind == row.Opaque {
+		ref += `::text COLLATE "C"`
+	}
+	if c.NotNull {
+		return ref // NULLS FIRST would keep the index from being used.
+	}
+	return ref + " NULLS FIRST"
+}
+
+// Update implements [drivers.Syntax].
+func (Dialect) Update(join drivers.Join, assignments string) string {
+	return "UPDATE " + join.Table.SQL + " SET " + assignments + " FROM " + join.Stage + " WHERE " + join.On
+}
+
+// Delete implements [drivers.Syntax].
+func (Dialect) Delete(join drivers.Join) string {
+	return "DELETE FROM " + join.Table.SQL + " USING " + join.Stage + " WHERE " + join.On
+}

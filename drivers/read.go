@@ -1,0 +1,150 @@
+package drivers
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rowdelta/rowdelta/row"
+)
+
+// query calls each for every row of the result. It goes below database/sql, whose Scan would add
+// a fifth to the cost of reading a table.
+func (s *Session) query(ctx context.Context, query string, each func([]driver.Value) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	return s.conn.Raw(func(conn any) error {
+		statement, err := prepare(ctx, conn.(driver.Conn), query)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = statement.Close() }()
+		rows, err := statement.(driver.StmtQueryContext).QueryContext(ctx, nil)
+		if err != nil {
+			return err
+		}
+		values := make([]driver.Value, len(rows.Columns()))
+		for {
+			switch err := rows.Next(values); {
+			case err == io.EOF: //nolint:errorlint // A wrapped EOF is a lost connection, not the end.
+				return rows.Close()
+			case err != nil:
+				_ = rows.Close()
+				return err
+			}
+			if err := each(values); err != nil {
+				cancel() // or closing would read all the rest
+				_ = rows.Close()
+				return err
+			}
+		}
+	})
+}
+
+func prepare(ctx context.Context, conn driver.Conn, query string) (driver.Stmt, error) {
+	if preparer, ok := conn.(driver.ConnPrepareContext); ok {
+		return preparer.PrepareContext(ctx, query)
+	}
+	return conn.Prepare(query)
+}
+
+var errStopped = errors.New("the reader stopped")
+
+// rows yields the result of a query that selects the given columns. The rows are the caller's to keep.
+func (s *Session) rows(ctx context.Context, query string, columns []Column) Rows {
+	return func(yield func(row.Row, error) bool) {
+		var packed []byte
+		d := decoder{columns: columns}
+		err := s.query(ctx, query, func(values []driver.Value) error {
+			packed = d.pack(packed[:0], values, 0, len(columns))
+			if !yield(row.Unpack(make(row.Row, 0, len(columns)), packed), nil) {
+				return errStopped
+			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, errStopped) {
+			yield(nil, s.explain(err))
+		}
+	}
+}
+
+// selectList returns the expressions that read the columns.
+func (s *Session) selectList(columns []Column) string {
+	list := make([]string, len(columns))
+	for i := range columns {
+		list[i] = "NULL"
+		if c := &columns[i]; !c.Missing {
+			list[i] = s.Dialect.Read(c, s.Dialect.Quote(c.Name))
+		}
+	}
+	return strings.Join(list, ", ")
+}
+
+// A decoder turns a driver's values into canonical text.
+type decoder struct {
+	columns []Column
+	text    []byte
+}
+
+// pack appends values[from:to] as packed fields.
+func (d *decoder) pack(dst []byte, values []driver.Value, from, to int) []byte {
+	for i := from; i < to; i++ {
+		dst = d.appendField(dst, &d.columns[i], values[i])
+	}
+	return dst
+}
+
+func (d *decoder) appendField(dst []byte, c *Column, value driver.Value) []byte {
+	if value == nil {
+		return row.AppendNull(dst)
+	}
+	dst, mark := row.OpenField(dst)
+	if c.Verbatim {
+		return row.CloseField(appendText(dst, c, value), mark)
+	}
+	d.text = appendText(d.text[:0], c, value)
+	canonical, _, err := c.Type.Append(dst, d.text)
+	if err != nil {
+		// SQLite lets a column hold what its type does not. Such a value equals no valid one.
+		canonical = append(dst, d.text...)
+	}
+	return row.CloseField(canonical, mark)
+}
+
+func appendText(dst []byte, c *Column, value driver.Value) []byte {
+	if c.Decode != nil {
+		return c.Decode(dst, value)
+	}
+	switch v := value.(type) {
+	case string:
+		return append(dst, v...)
+	case []byte:
+		if c.Type.Kind == row.Binary {
+			return row.AppendBinary(dst, v)
+		}
+		return append(dst, v...)
+	case int64:
+		return strconv.AppendInt(dst, v, 10)
+	case bool:
+		return strconv.AppendBool(dst, v)
+	case float64:
+		if c.Type.Kind == row.Float && c.Type.Bits == 32 {
+			return row.AppendFloat(dst, float64(float32(v)), 32)
+		}
+		return row.AppendFloat(dst, v, 64)
+	case float32:
+		return row.AppendFloat(dst, float64(v), 32)
+	case time.Time:
+		if c.Type.Kind.Dated() || c.Type.Kind == row.Time {
+			return row.AppendTime(dst, v, c.Type.Kind)
+		}
+		return row.AppendTime(dst, v, row.Timestamp)
+	default:
+		return fmt.Append(dst, v)
+	}
+}

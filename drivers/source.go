@@ -1,0 +1,134 @@
+package drivers
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"fmt"
+	"strings"
+
+	"github.com/rowdelta/rowdelta/row"
+	"github.com/rowdelta/rowdelta/source"
+)
+
+// OpenTable returns the rows of a table that pass a filter, which may be empty, as a source.
+func (d Database) OpenTable(ctx context.Context, name Name, filter string) (*source.Source, error) {
+	s, err := d.Begin(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	t, err := s.Describe(ctx, name)
+	if err == nil && t.Missing {
+		err = fmt.Errorf("table %s does not exist", name)
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	src := s.source("table "+t.Name, t.Columns, func(each func([]driver.Value) error) error {
+		return s.query(ctx, "SELECT "+s.selectList(t.Columns)+" FROM "+t.SQL+where(filter), each)
+	})
+	src.Key, src.Size = t.PrimaryKey, t.EstimatedRows
+	return src, nil
+}
+
+// OpenQuery starts a query and returns its result as a source. The query runs in a transaction
+// that is rolled back.
+func (d Database) OpenQuery(ctx context.Context, query string) (*source.Source, error) {
+	s, err := d.Begin(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	rows, err := s.conn.QueryContext(ctx, strings.TrimRight(query, "; \t\r\n")) //nolint:rowserrcheck // scanAll checks.
+	closeAll := func() error {
+		if cancel(); rows != nil {
+			_ = rows.Close()
+		}
+		s.Close()
+		return nil
+	}
+	var columns []Column
+	var typed bool
+	if err == nil {
+		columns, typed, err = s.resultColumns(rows)
+	}
+	if err != nil {
+		_ = closeAll()
+		return nil, fmt.Errorf("the query: %w", err)
+	}
+	src := s.source("the query", columns, func(each func([]driver.Value) error) error {
+		if err := scanAll(rows, len(columns), each); err != nil {
+			cancel()
+			_ = rows.Close()
+			return err
+		}
+		return nil
+	})
+	src.Untyped, src.Close = !typed, closeAll
+	return src, nil
+}
+
+func (s *Session) resultColumns(rows *sql.Rows) (columns []Column, typed bool, err error) {
+	results, err := rows.ColumnTypes()
+	if err != nil {
+		return nil, false, err
+	}
+	typed = true
+	for i, result := range results {
+		c, known := s.Dialect.ResultColumn(result)
+		if c.Name = result.Name(); c.Name == "" || schemaOf(columns).Index(c.Name) >= 0 {
+			return nil, false, fmt.Errorf("column %d (%s) needs a name of its own: add AS", i+1, row.Quote(c.Name))
+		}
+		columns, typed = append(columns, c), typed && known
+	}
+	if len(columns) == 0 {
+		return nil, false, fmt.Errorf("it returns no columns")
+	}
+	return columns, typed, nil
+}
+
+// A cell receives a driver's value from Scan without the copy that other destinations get.
+type cell struct{ value *driver.Value }
+
+func (c cell) Scan(value any) error {
+	*c.value = value
+	return nil
+}
+
+func scanAll(rows *sql.Rows, width int, each func([]driver.Value) error) error {
+	values, cells := make([]driver.Value, width), make([]any, width)
+	for i := range cells {
+		cells[i] = cell{&values[i]}
+	}
+	for rows.Next() {
+		if err := rows.Scan(cells...); err != nil {
+			return err
+		}
+		if err := each(values); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// source packs the rows that read gives. The session ends with them, so that its locks are gone
+// before anything is written to the same database.
+func (s *Session) source(name string, columns []Column, read func(each func([]driver.Value) error) error) *source.Source {
+	blocks := source.Pack(name+" row", 1, len(columns), func(p *source.Packer) error {
+		defer s.Close()
+		d := decoder{columns: columns}
+		err := read(func(values []driver.Value) error {
+			p.Data = d.pack(p.Data, values, 0, len(columns))
+			return p.EndRow()
+		})
+		if err != nil {
+			return fmt.Errorf("reading %s: %w", name, err)
+		}
+		return nil
+	})
+	return &source.Source{
+		Name: name, Columns: schemaOf(columns), Unordered: true, Blocks: blocks,
+		Close: func() error { s.Close(); return nil },
+	}
+}

@@ -1,0 +1,86 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"strings"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/rowdelta/rowdelta/drivers"
+)
+
+// valuesPerInsert is small because the driver's time to bind grows with the square of the count.
+const valuesPerInsert = 48
+
+// Stage implements [drivers.Bulk].
+func (d Dialect) Stage(ctx context.Context, conn *sqlx.Conn, stage drivers.Stage, rows drivers.Rows) (string, error) {
+	name := "temp." + stage.Name
+	if _, err := conn.ExecContext(ctx, "CREATE TABLE "+name+" ("+drivers.Definitions(d, stage.Columns)+")"); err != nil {
+		return "", err
+	}
+	if _, err := d.insert(ctx, conn, name, stage.Columns, rows); err != nil {
+		return "", err
+	}
+	// SQLite indexes a join's plain columns by itself where it must, but not its expressions.
+	terms := make([]string, stage.Keys)
+	for i := range terms {
+		terms[i] = d.Match(&stage.Columns[i], stage.Columns[i].Name)
+	}
+	if !slices.ContainsFunc(terms, func(term string) bool { return strings.ContainsAny(term, "( ") }) {
+		return name, nil
+	}
+	_, err := conn.ExecContext(ctx, "CREATE INDEX "+name+"_key ON "+stage.Name+" ("+strings.Join(terms, ", ")+")")
+	return name, err
+}
+
+// Insert implements [drivers.Bulk].
+func (d Dialect) Insert(ctx context.Context, conn *sqlx.Conn, t *drivers.Table, columns []int, rows drivers.Rows) (int64, error) {
+	return d.insert(ctx, conn, t.SQL, t.Pick(columns), rows)
+}
+
+func (d Dialect) insert(ctx context.Context, conn *sqlx.Conn, table string, columns []drivers.Column, rows drivers.Rows) (inserted int64, err error) {
+	tuple := "(?" + strings.Repeat(", ?", len(columns)-1) + ")"
+	text := func(n int) string {
+		return "INSERT OR ABORT INTO " + table + " (" + drivers.Names(d, columns) + ") VALUES " + tuple + strings.Repeat(", "+tuple, n-1)
+	}
+	count := func(result sql.Result, err error) error {
+		if err != nil {
+			return err
+		}
+		n, err := result.RowsAffected()
+		inserted += n
+		return err
+	}
+	perInsert := max(valuesPerInsert/len(columns), 1)
+	full, err := conn.PrepareContext(ctx, text(perInsert))
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = full.Close() }()
+	uninterrupted := context.WithoutCancel(ctx) // Watching for cancellation would cost a goroutine per statement.
+	var arguments []any
+	for r, err := range rows {
+		if err != nil {
+			return 0, err
+		}
+		for i, v := range r {
+			arguments = append(arguments, stored(columns[i].Type.Kind, v))
+		}
+		if len(arguments) < perInsert*len(columns) {
+			continue
+		}
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
+		if err := count(full.ExecContext(uninterrupted, arguments...)); err != nil {
+			return 0, err
+		}
+		arguments = arguments[:0]
+	}
+	if len(arguments) > 0 {
+		err = count(conn.ExecContext(ctx, text(len(arguments)/len(columns)), arguments...))
+	}
+	return inserted, err
+}

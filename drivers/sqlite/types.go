@@ -1,0 +1,144 @@
+package sqlite
+
+import (
+	"database/sql"
+	"database/sql/driver"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/rowdelta/rowdelta/drivers"
+	"github.com/rowdelta/rowdelta/row"
+)
+
+const (
+	// untyped is the [drivers.Column.Native] of a column that stores values as they come.
+	untyped = "untyped"
+	// defaultTimeScale is that of the servers' timestamps.
+	defaultTimeScale = 6
+	// exactDigits is how many significant digits always survive in a NUMERIC column.
+	exactDigits = 15
+)
+
+var sizePattern = regexp.MustCompile(`\s*\(\s*(\d+)\s*(?:,\s*(\d+)\s*)?\)`)
+
+// column reads a declared type as a server would, though SQLite itself enforces none of it.
+func column(declared string) drivers.Column {
+	name, size, scale, timeScale := strings.ToUpper(declared), 0, 0, defaultTimeScale
+	if found := sizePattern.FindStringSubmatch(name); found != nil {
+		name = strings.Replace(name, found[0], "", 1)
+		size, _ = strconv.Atoi(found[1])
+		scale, _ = strconv.Atoi(found[2])
+		timeScale = min(size, row.MaxTimeScale)
+	}
+	c := drivers.Column{Declared: declared}
+	switch t := &c.Type; name {
+	case "", "ANY":
+		c.Native, c.Declared = untyped, "TEXT"
+	case "BOOL", "BOOLEAN":
+		t.Kind = row.Boolean
+	case "NUMERIC", "DECIMAL", "DEC", "NUMBER":
+		*t = row.Type{Kind: row.Decimal, Precision: size, Scale: scale, ViaFloat: true}
+	case "DATE":
+		t.Kind = row.Date
+	case "TIME":
+		*t = row.Type{Kind: row.Time, Scale: timeScale}
+	case "DATETIME", "DATETIME2", "TIMESTAMP", "TIMESTAMP WITHOUT TIME ZONE":
+		*t = row.Type{Kind: row.Timestamp, Scale: timeScale}
+	case "TIMESTAMPTZ", "TIMESTAMP WITH TIME ZONE", "DATETIMEOFFSET":
+		*t = row.Type{Kind: row.Instant, Scale: timeScale}
+	case "UUID":
+		t.Kind = row.UUID
+	case "CHAR", "NCHAR", "CHARACTER":
+		*t = row.Type{Length: size, Padded: true}
+	default:
+		*t = byAffinity(name, size)
+		c.Vetted, c.Inexact = t.Kind == row.Opaque, t.Kind == row.Opaque
+	}
+	c.Verbatim = c.Type.Kind == row.Text && !c.Type.Padded || c.Type.Kind == row.Integer
+	return c
+}
+
+// byAffinity follows SQLite's own rules for names. What they leave over stores text that looks
+// like a number as a number, so only SQLite can tell what will come back.
+func byAffinity(name string, size int) row.Type {
+	has := func(part string) bool { return strings.Contains(name, part) }
+	switch {
+	case has("INT") && !has("POINT") && !has("INTERVAL"):
+		return row.Type{Kind: row.Integer}
+	case has("CHAR") || has("CLOB") || has("TEXT"):
+		return row.Type{Length: size}
+	case has("BLOB") || has("BINARY") || has("BYTEA"):
+		return row.Type{Kind: row.Binary, Length: size}
+	case !has("POINT") && (has("REAL") || has("FLOA") || has("DOUB")):
+		return row.Type{Kind: row.Float, Infinite: true}
+	default:
+		return row.Type{Kind: row.Opaque}
+	}
+}
+
+// Declare implements [drivers.Catalog]. Numbers too long for SQLite are kept as text.
+func (Dialect) Declare(wanted row.Column, _ bool, _ int) drivers.Column {
+	declared := "TEXT"
+	switch t := wanted.Type; t.Kind {
+	case row.Integer:
+		if !t.Unsigned || t.Bits != 0 && t.Bits < 64 {
+			declared = "INTEGER"
+		}
+	case row.Decimal:
+		if t.Precision == 0 && t.Length <= exactDigits {
+			declared = "NUMERIC"
+		} else if t.Precision > 0 && t.Precision <= exactDigits && t.Scale >= 0 {
+			declared = fmt.Sprintf("NUMERIC(%d,%d)", t.Precision, t.Scale)
+		}
+	case row.Float:
+		declared = "REAL"
+	case row.Binary:
+		declared = "BLOB"
+	case row.Boolean, row.Date, row.UUID:
+		declared = strings.ToUpper(t.Kind.String())
+	case row.Time, row.Timestamp, row.Instant:
+		if declared = strings.ToUpper(t.Kind.String()); t.Scale > defaultTimeScale {
+			declared += fmt.Sprintf("(%d)", t.Scale)
+		}
+	case row.Text, row.Opaque:
+	}
+	c := column(declared)
+	c.Name, c.NotNull = wanted.Name, wanted.NotNull
+	return c
+}
+
+// ResultColumn implements [drivers.Catalog]. An expression has no declared type.
+func (Dialect) ResultColumn(result *sql.ColumnType) (drivers.Column, bool) {
+	c := column(result.DatabaseTypeName())
+	return c, c.Native != untyped
+}
+
+// stored returns the value to bind. One that is not of the column's type, which can only have been
+// read from such a column, goes back as text.
+func stored(kind row.Kind, v row.Value) driver.Value {
+	text := v.Text()
+	switch {
+	case !v.Present():
+		return nil
+	case kind.Numeric():
+		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+			return n
+		}
+		if f, err := strconv.ParseFloat(text, 64); err == nil && text != "NaN" {
+			return f
+		}
+	case kind == row.Boolean && text == "true":
+		return int64(1)
+	case kind == row.Boolean && text == "false":
+		return int64(0)
+	case kind == row.Instant && strings.HasSuffix(text, "+00"):
+		return text + ":00" // SQLite's date functions need the minutes.
+	case kind == row.Binary:
+		if raw, err := v.Bytes(); err == nil {
+			return raw
+		}
+	}
+	return text
+}

@@ -1,0 +1,65 @@
+package drivers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/rowdelta/rowdelta/row"
+)
+
+var errCharacterSet = errors.New("not in the column's character set")
+
+// Vet has the server store values in a column like c, which is Vetted. It replaces each value by
+// the server's spelling, and calls reject, in order, for those that do not fit.
+func (s *Session) Vet(ctx context.Context, c Column, values []row.Value, reject func(i int, reason error) error) error {
+	stored, err := s.roundTrip(ctx, c, values)
+	switch {
+	case err == nil:
+		for i, v := range stored {
+			if c.Type.Kind != row.Text || v == values[i] {
+				values[i] = v
+			} else if err := reject(i, errCharacterSet); err != nil {
+				return err
+			}
+		}
+		return nil
+	case s.Dialect.Classify(err) != BadValue:
+		return fmt.Errorf("checking values of column %s: %w", c.Name, err)
+	case len(values) == 1:
+		return reject(0, fmt.Errorf("refused by the server: %w", err))
+	}
+	// The server does not say which value it refused, so the search is by halves.
+	half := len(values) / 2
+	if err := s.Vet(ctx, c, values[:half], reject); err != nil {
+		return err
+	}
+	return s.Vet(ctx, c, values[half:], func(i int, reason error) error { return reject(half+i, reason) })
+}
+
+func (s *Session) roundTrip(ctx context.Context, c Column, values []row.Value) (stored row.Row, err error) {
+	if s.tx.Savepoints {
+		if _, err := s.exec(ctx, "SAVEPOINT rowdelta"); err != nil {
+			return nil, err
+		}
+		defer func() { // Rolling back also drops the stage.
+			if _, undoErr := s.exec(ctx, "ROLLBACK TO rowdelta; RELEASE rowdelta"); undoErr != nil {
+				err = undoErr
+			}
+		}()
+	}
+	columns := []Column{staged(c, "value", 0), s.helper("ordinal", row.Integer)}
+	name, err := s.stage(ctx, columns, 0, withOrdinals(row.Stream(slices.Collect(slices.Chunk(row.Row(values), 1))...)))
+	if err != nil {
+		return nil, err
+	}
+	query := "SELECT " + s.selectList(columns[:1]) + " FROM " + name + " ORDER BY " + columns[1].Name
+	for r, err := range s.rows(ctx, query, columns[:1]) {
+		if err != nil {
+			return nil, err
+		}
+		stored = append(stored, r[0])
+	}
+	return stored, nil
+}
