@@ -136,8 +136,7 @@ func (c *cutter) nextRecords(format framing) ([]byte, error) {
 		if err := format.checkOpenRecord(text, c.origin(), c.line); err != nil || last {
 			return text, err
 		}
-		return nil, fmt.Errorf("%s %d: the record is larger than the limit of %d MiB",
-			c.origin(), c.line, maxRecordSize>>20)
+		return nil, fmt.Errorf("%s %d: %w", c.origin(), c.line, errRecordTooLarge)
 	}
 }
 

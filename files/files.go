@@ -6,6 +6,7 @@ package files
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
@@ -41,18 +42,92 @@ const (
 	zstdExtension = ".zst"
 )
 
-// Open opens a file, or standard input for "-". The source's blocks end with an error once ctx is done.
-func Open(ctx context.Context, name string, opts Options) (*source.Source, error) {
-	return openDelimited(ctx, name, opts)
+// A kind is a file format.
+type kind uint8
+
+const (
+	delimited kind = iota
+	jsonLines
+	parquetFile
+	workbook
+	unreadable // a format that is easily mistaken for one of ours
+)
+
+var kinds = map[string]kind{
+	".csv": delimited, ".tsv": delimited, ".txt": delimited,
+	".jsonl": jsonLines, ".ndjson": jsonLines,
+	".parquet": parquetFile,
+	".xlsx":    workbook, ".xlsm": workbook,
+	".json": unreadable, ".xls": unreadable, ".xlsb": unreadable, ".ods": unreadable, ".zip": unreadable,
 }
+
+// Open opens a file, the files that match a pattern, or standard input for "-". The extension
+// gives the format, and is delimited text if unknown. A workbook's name may end in #Sheet.
+//
+// Once ctx is done, the source's blocks end with its error.
+func Open(ctx context.Context, name string, opts Options) (*source.Source, error) {
+	pattern, sheet := cutSheet(name)
+	paths, err := expand(pattern)
+	if err != nil {
+		return nil, err
+	}
+	format, err := commonKind(paths)
+	if err != nil {
+		return nil, err
+	}
+	var open opener
+	switch format {
+	case delimited:
+		open = openDelimited
+	case jsonLines:
+		open, err = surveyJSONLines(ctx, paths, opts)
+	case parquetFile:
+		open = openParquet
+	case workbook:
+		open = sheetOpener(sheet)
+	case unreadable:
+		err = fmt.Errorf("%s: %s files cannot be read; save it as .csv, .jsonl, .parquet or .xlsx", paths[0], extension(paths[0]))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(paths) > 1 {
+		return openAll(ctx, name, paths, open, opts)
+	}
+	return open(ctx, paths[0], opts)
+}
+
+// An opener opens one file of its format.
+type opener func(ctx context.Context, path string, opts Options) (*source.Source, error)
 
 // Recognizes reports whether name is "-" or has the extension of a format that [Open] reads.
 func Recognizes(name string) bool {
-	switch extension(name) {
-	case ".csv", ".tsv", ".txt":
-		return true
+	path, _ := cutSheet(name)
+	format, known := kinds[extension(path)]
+	return known && format != unreadable || name == stdinName
+}
+
+// cutSheet splits book.xlsx#Sheet. Any other # is part of the file's name, or of the sheet's.
+func cutSheet(name string) (path, sheet string) {
+	for i, c := range name {
+		if c == '#' && kinds[extension(name[:i])] == workbook {
+			return name[:i], name[i+1:]
+		}
 	}
-	return name == stdinName
+	return name, ""
+}
+
+func commonKind(paths []string) (kind, error) {
+	format := kinds[extension(paths[0])]
+	for _, path := range paths {
+		if kinds[extension(path)] != format {
+			return 0, fmt.Errorf("%s and %s are of different formats", paths[0], path)
+		}
+		if compression(path) != "" && (format == parquetFile || format == workbook) {
+			return 0, fmt.Errorf("%s: only text files can be read packed; unpack it first", path)
+		}
+	}
+	return format, nil
 }
 
 // compression returns the extension that says how a file is packed, if it has one.

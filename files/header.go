@@ -3,64 +3,7 @@ package files
 import (
 	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/rowdelta/rowdelta/row"
 )
-
-// A line is one of the first records of a delimited file or a sheet that are not blank.
-type line struct {
-	number int64
-	cells  []string // without surrounding spaces
-	// afterBlank says that a blank line sets it off from the one before.
-	afterBlank bool
-	// broken says that its quotes make no sense.
-	broken bool
-}
-
-// filled counts the cells that are not empty.
-func (l line) filled() int { return count(l.cells, func(cell string) bool { return cell != "" }) }
-
-// reach is the number of cells up to the last that is not empty.
-func (l line) reach() int {
-	n := len(l.cells)
-	for n > 0 && l.cells[n-1] == "" {
-		n--
-	}
-	return n
-}
-
-func (l line) cell(i int) string {
-	if i < len(l.cells) {
-		return l.cells[i]
-	}
-	return ""
-}
-
-// values counts the cells that look like data, and not like names.
-func (l line) values() int { return count(l.cells, isValue) }
-
-// names counts the expected columns that the line names.
-func (l line) names(expected []string) int {
-	return count(expected, func(name string) bool {
-		return slices.ContainsFunc(l.cells, func(cell string) bool { return row.SameName(cell, name) })
-	})
-}
-
-// isValue reports whether a cell looks like a number, a date or a time.
-func isValue(cell string) bool {
-	return strings.ContainsAny(cell, "0123456789") && strings.Trim(cell, "0123456789+-.,:/ ") == ""
-}
-
-func count[T any](items []T, matches func(T) bool) int {
-	n := 0
-	for _, item := range items {
-		if matches(item) {
-			n++
-		}
-	}
-	return n
-}
 
 // findHeader returns the index of the header among lines, of which there is at least one.
 //
@@ -70,26 +13,34 @@ func findHeader(lines []line, origin string, opts Options) (int, error) {
 	if opts.Skip != 0 {
 		return 0, nil
 	}
-	start := tableStart(lines)
-	if named, ok := namedHeader(lines, start, opts.Expected); ok {
+	header := tableStart(lines)
+	if named, ok := namedHeader(lines, header, opts.Expected); ok {
 		return named, nil
 	}
-	rival := start
-	switch header := lines[start]; {
-	case start == 0 && header.values() > 0 && !headsValues(lines):
-		return 0, fmt.Errorf("%s %d looks like data, not like a header; name the columns with --columns, "+
-			"or give --skip %d if it is the header", origin, header.number, header.number-1)
-	case start == 0 && !isLoneTitle(lines):
-		return 0, nil
-	case start == 0:
-		rival = 1
-	case header.values() == 0 && (isSetOff(lines, start) || headsValues(lines[start:])):
-		return start, nil
-	case continuesTable(lines, start):
-		return 0, nil
+	if header > 0 && !endsTitles(lines, header) {
+		if !continuesTable(lines, header) {
+			return 0, errTwoHeaders(origin, lines[0], lines[header])
+		}
+		header = 0
 	}
-	return 0, fmt.Errorf("%s %d or line %d could be the header; give --skip %d or --skip %d, or --columns if there is none",
-		origin, lines[0].number, lines[rival].number, lines[0].number-1, lines[rival].number-1)
+	table := lines[header:]
+	if rival := rivalHeader(table); rival > 0 {
+		return 0, errTwoHeaders(origin, table[0], table[rival])
+	}
+	if table[0].values() > 0 && !headsValues(table) {
+		return 0, fmt.Errorf("%s %d looks like data, not like a header; name the columns with --columns, "+
+			"or give --skip %d if it is the header", origin, table[0].number, table[0].number-1)
+	}
+	return header, nil
+}
+
+func errTwoHeaders(origin string, a, b line) error {
+	return fmt.Errorf("%s %d or line %d could be the header; give --skip %d or --skip %d, or --columns if there is none",
+		origin, a.number, b.number, a.number-1, b.number-1)
+}
+
+func errNoHeader(origin string, from int64) error {
+	return fmt.Errorf("%s %d: there is no header from here on", origin, from)
 }
 
 // tableStart returns the first line of several cells that is wide enough for most lines below it.
@@ -97,7 +48,8 @@ func tableStart(lines []line) int {
 	for i, l := range lines {
 		below, reach := lines[i+1:], l.reach()
 		wider := count(below, func(b line) bool { return b.reach() > reach })
-		if reach > 1 && 2*wider <= len(below) && !isSparse(l, below) {
+		rows := count(below, func(b line) bool { return b.reach() > 1 })
+		if reach > 1 && 2*wider <= rows && !isSparse(l, below) {
 			return i
 		}
 	}
@@ -111,16 +63,18 @@ func isSparse(l line, below []line) bool {
 }
 
 // namedHeader returns the line that names most of the expected columns. Among equals it prefers
-// start, and then the first.
+// start, unless that has values, as "Date,2026-01-31" has.
 func namedHeader(lines []line, start int, expected []string) (int, bool) {
 	best, most := start, lines[start].names(expected)
 	for i, l := range lines {
-		if most == len(expected) {
+		if most == len(expected) && lines[best].values() == 0 {
 			break
 		}
-		// One name can be a value by chance, which it must not take for the end of the titles.
-		couldHead := i < start || lines[start].filled() <= 1 || l.filled() > lines[start].filled()
-		if n := l.names(expected); n > most && (n > 1 || couldHead) {
+		// A row may hold one name by chance, so one counts only on a line that stands out.
+		standsOut := i < start || l.afterBlank || lines[start].filled() == 1 || l.filled() > lines[start].filled()
+		n := l.names(expected)
+		better := n > most || n == most && n > 0 && l.values() == 0 && lines[best].values() > 0
+		if better && (n > 1 || standsOut) {
 			best, most = i, n
 		}
 	}
@@ -139,18 +93,31 @@ func headsValues(lines []line) bool {
 	return false
 }
 
-// isSetOff reports whether the lines above start are laid out as titles: parted from it by a
-// blank line, or single cells in a row as wide as the table, as a spreadsheet saves them.
-func isSetOff(lines []line, start int) bool {
-	return lines[start].afterBlank || !slices.ContainsFunc(lines[:start], func(l line) bool {
-		return l.filled() > 1 || len(l.cells) < len(lines[start].cells)
-	})
+// endsTitles reports whether there is evidence that the lines above start are titles.
+func endsTitles(lines []line, start int) bool {
+	above, table := lines[:start], lines[start:]
+	if table[0].values() > 0 || len(above) > 2 && headsValues(above) {
+		return false
+	}
+	// A spreadsheet saves a title as one cell of a row that is as wide as the table.
+	padded := all(above, func(l line) bool { return l.filled() == 1 && len(l.cells) >= len(table[0].cells) })
+	return padded || len(table) > 1 && table[0].afterBlank || headsValues(table)
 }
 
-// isLoneTitle reports whether the first line, a single cell, may be a title over one column.
-func isLoneTitle(lines []line) bool {
-	return len(lines) > 1 && lines[0].filled() == 1 && lines[1].afterBlank && lines[1].values() == 0 &&
-		!slices.ContainsFunc(lines[2:], func(l line) bool { return l.afterBlank })
+// rivalHeader returns a later line that looks as much like a header as the first, or else zero.
+// It follows a blank line, and either heads values, or starts a single column that has no gaps.
+func rivalHeader(lines []line) int {
+	for i, l := range lines[1:] {
+		rest := lines[i+1:]
+		if !l.afterBlank || l.values() > 0 || l.filled() < lines[0].filled() || slices.Equal(l.cells, lines[0].cells) {
+			continue
+		}
+		underTitle := i == 0 && lines[0].filled() == 1 && all(rest[1:], func(r line) bool { return !r.afterBlank })
+		if underTitle || headsValues(rest) {
+			return i + 1
+		}
+	}
+	return 0
 }
 
 // continuesTable reports whether the wider line at start is a row under the first line: a faulty

@@ -12,8 +12,6 @@ import (
 	"github.com/rowdelta/rowdelta/source"
 )
 
-var errTooManyColumns = fmt.Errorf("more columns than the limit of %d", maxColumns)
-
 // A layout says which fields of a record are the columns. The others have no name and must be
 // empty: they come from trailing delimiters, or from a table that starts in column B.
 type layout struct {
@@ -38,9 +36,7 @@ func newLayout(header line, rows []line) (*layout, error) {
 	}
 	// One row with an empty field too many may have been shifted by a delimiter within a value.
 	// If all rows have one, that is how they end.
-	if len(rows) > 1 && !slices.ContainsFunc(rows, func(r line) bool {
-		return len(r.cells) != l.width+1 || r.reach() > l.width
-	}) {
+	if len(rows) > 1 && all(rows, func(r line) bool { return len(r.cells) == l.width+1 && r.reach() <= l.width }) {
 		l.width++
 	}
 	return l, checkColumns(l.columns)
@@ -100,7 +96,7 @@ func (l *layout) arrange(rec *source.Record) {
 	for i, field := range rec.Fields {
 		named := kept < len(l.fields) && l.fields[kept] == i
 		if !named && len(field) > 0 && rec.Fault == nil {
-			rec.Fault = fmt.Errorf("%s is in field %d, which has no name in the header", row.Quote(string(field)), i+1)
+			rec.Fault = errUnnamedField(string(field), i)
 		}
 		if named || i >= l.least() && rec.Fault != nil {
 			rec.Fields[kept] = field
@@ -108,6 +104,10 @@ func (l *layout) arrange(rec *source.Record) {
 		}
 	}
 	rec.Fields = rec.Fields[:kept]
+}
+
+func errUnnamedField(text string, i int) error {
+	return fmt.Errorf("%s is in field %d, which has no name in the header", row.Quote(text), i+1)
 }
 
 func (l *layout) wrongCount(found int) error {

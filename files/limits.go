@@ -1,5 +1,7 @@
 package files
 
+import "fmt"
+
 // The limits are far beyond real data. They are there so that a damaged or mistaken file is
 // refused quickly, instead of filling the memory or the disk.
 const (
@@ -10,8 +12,20 @@ const (
 	// maxColumns is the width of an Excel sheet, and more than any supported database allows.
 	maxColumns = 16384
 
+	// maxWorkbookSize bounds the unpacked parts of a workbook, which go to temporary files. A full
+	// sheet of a million rows and 50 columns takes about half of it.
+	maxWorkbookSize = 4 << 30
+
+	// maxDecimalDigits bounds a Parquet decimal. It is PostgreSQL's greatest declared precision.
+	maxDecimalDigits = 1000
+
 	// headSize and headLines bound the search for the header. A megabyte holds maxColumns names
 	// of PostgreSQL's greatest length.
 	headSize  = 1 << 20
 	headLines = 200
+)
+
+var (
+	errRecordTooLarge = fmt.Errorf("the record is larger than the limit of %d MiB", maxRecordSize>>20)
+	errTooManyColumns = fmt.Errorf("more columns than the limit of %d", maxColumns)
 )

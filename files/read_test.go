@@ -118,9 +118,9 @@ func expect(t *testing.T, name string, opts Options, want string) {
 	}
 }
 
-func mustOpen(t *testing.T, name string, opts Options) *source.Source {
+func mustOpen(t *testing.T, name string) *source.Source {
 	t.Helper()
-	src, err := Open(t.Context(), name, opts)
+	src, err := Open(t.Context(), name, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

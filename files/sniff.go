@@ -71,7 +71,7 @@ func read(d dialect, head source.Block, last bool, opts Options) reading {
 	switch {
 	case len(opts.Columns) > 0:
 	case len(lines) == 0:
-		r.doubt = cmp.Or(err, fmt.Errorf("%s %d: there is no header from here on", head.Origin, head.Line))
+		r.doubt = cmp.Or(err, errNoHeader(head.Origin, head.Line))
 		return r
 	default:
 		var header int
@@ -81,32 +81,30 @@ func read(d dialect, head source.Block, last bool, opts Options) reading {
 		r.lines, r.width = lines[header:], len(lines[header].cells)
 		r.named = lines[header].names(opts.Expected)
 	}
-	fit := count(r.lines, func(l line) bool { return !l.broken && l.reach() <= r.width && r.width <= len(l.cells)+1 })
-	exact := count(r.lines, func(l line) bool { return !l.broken && len(l.cells) == r.width })
-	r.fitting = float64(fit+exact) / float64(2*max(len(r.lines), 1))
+	// A line that fits but for a trailing delimiter counts half.
+	nearly := count(r.lines, func(l line) bool { return !l.broken && l.reach() <= r.width && r.width <= len(l.cells)+1 })
+	exactly := count(r.lines, func(l line) bool { return !l.broken && len(l.cells) == r.width })
+	r.fitting = float64(nearly+exactly) / float64(2*max(len(r.lines), 1))
 	return r
 }
 
 // sampleLines returns the first lines of the head, and the error that ended them early, if any.
 func sampleLines(d dialect, head source.Block) ([]line, error) {
 	var (
-		lines      []line
-		rec        source.Record
-		afterBlank bool
+		found sample
+		rec   source.Record
 	)
-	for t := newTokenizer(d, nil, head); len(lines) < headLines; {
+	for t := newTokenizer(d, nil, head); !found.full(); {
 		if ok, err := t.Next(&rec); !ok || err != nil {
-			return lines, err
+			return found.lines, err
 		}
-		l := line{number: rec.Line, cells: make([]string, len(rec.Fields)), afterBlank: afterBlank, broken: rec.Fault != nil}
+		cells := make([]string, len(rec.Fields))
 		for i, field := range rec.Fields {
-			l.cells[i] = string(bytes.TrimSpace(field))
+			cells[i] = string(field)
 		}
-		if afterBlank = l.filled() == 0; !afterBlank {
-			lines = append(lines, l)
-		}
+		found.add(line{number: rec.Line, cells: cells, broken: rec.Fault != nil})
 	}
-	return lines, nil
+	return found.lines, nil
 }
 
 // declaredDelimiter returns the delimiter that a first line such as sep=; declares to Excel, or zero.

@@ -112,7 +112,7 @@ func (s *stream) decode(name string) error {
 func (s *stream) explain(err error) error {
 	switch {
 	case errors.Is(err, io.EOF):
-		return fmt.Errorf("%s is empty: it has not even a header", s.name)
+		return fmt.Errorf("%s is empty", s.name)
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("%s is cut off: %w", s.name, err)
 	default:

@@ -1,0 +1,164 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/rowdelta/rowdelta/row"
+	"github.com/rowdelta/rowdelta/source"
+)
+
+// expand returns the files that a name stands for, in name order.
+func expand(name string) ([]string, error) {
+	if _, err := os.Lstat(name); err == nil || !strings.ContainsAny(name, "*?[") {
+		return []string{name}, nil
+	}
+	paths, err := filepath.Glob(name)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	// As in a shell, a wildcard passes over hidden files, and so over the lock files of Excel.
+	paths = slices.DeleteFunc(paths, func(path string) bool { return isHidden(path) && !isHidden(name) })
+	if len(paths) == 0 {
+		return nil, fmt.Errorf("no file matches %s: %w", name, os.ErrNotExist)
+	}
+	slices.Sort(paths)
+	return paths, nil
+}
+
+func isHidden(path string) bool {
+	base := filepath.Base(path)
+	return strings.HasPrefix(base, ".") || strings.HasPrefix(base, "~$")
+}
+
+// A series is several files read as one source, with one of them open at a time.
+type series struct {
+	source.Source
+	first *source.Source
+	rest  []string
+	open  func(path string) (*source.Source, error)
+}
+
+func openAll(ctx context.Context, name string, paths []string, open opener, opts Options) (*source.Source, error) {
+	first, err := open(ctx, paths[0], opts)
+	if err != nil {
+		return nil, err
+	}
+	opts.Expected = first.Columns.Names()
+	s := &series{Source: *first, first: first, rest: paths[1:]}
+	s.open = func(path string) (*source.Source, error) { return open(ctx, path, opts) }
+	s.Name, s.Size, s.Blocks = name, totalSize(paths), s.blocks
+	// That the first file has no NULL in a column says nothing of the others.
+	s.Columns = slices.Clone(first.Columns)
+	for i := range s.Columns {
+		s.Columns[i].NotNull = false
+	}
+	return &s.Source, nil
+}
+
+// totalSize is the size of a series of text files. The other formats count rows, whose number is
+// not known without opening every file.
+func totalSize(paths []string) (total int64) {
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if format := kinds[extension(path)]; err != nil || format != delimited && format != jsonLines {
+			return 0
+		}
+		total += info.Size()
+	}
+	return total
+}
+
+func (s *series) blocks(yield func(source.Block, error) bool) {
+	more, err := s.relay(s.first, yield)
+	for i := 0; more && err == nil && i < len(s.rest); i++ {
+		var file *source.Source
+		if file, err = s.open(s.rest[i]); err == nil {
+			s.Skipped += file.Skipped
+			more, err = s.relay(file, yield)
+		}
+	}
+	if more && err != nil {
+		yield(source.Block{}, err)
+	}
+}
+
+// relay yields the blocks of a file and closes it. More is false once yield has said so.
+func (s *series) relay(file *source.Source, yield func(source.Block, error) bool) (more bool, err error) {
+	defer func() { err = errors.Join(err, file.Close()) }()
+	order, err := s.align(file)
+	if err != nil {
+		return true, err
+	}
+	for block, err := range file.Blocks {
+		if err != nil {
+			return true, err
+		}
+		if !slices.IsSorted(order) {
+			block.Format = &reorderedFormat{block.Format, order}
+		}
+		if !yield(block, nil) {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+// align returns the position in file of each of the series' columns.
+func (s *series) align(file *source.Source) ([]int, error) {
+	for _, column := range file.Columns {
+		if s.Columns.Index(column.Name) < 0 {
+			return nil, fmt.Errorf("%s has a column %s, which %s lacks", file.Name, row.Quote(column.Name), s.first.Name)
+		}
+	}
+	order := make([]int, len(s.Columns))
+	for i, column := range s.Columns {
+		if order[i] = file.Columns.Index(column.Name); order[i] < 0 {
+			return nil, fmt.Errorf("%s lacks the column %s, which %s has", file.Name, row.Quote(column.Name), s.first.Name)
+		}
+		if file.Columns[order[i]].Type != column.Type {
+			return nil, fmt.Errorf("column %s has another type in %s than in %s", row.Quote(column.Name), file.Name, s.first.Name)
+		}
+	}
+	return order, nil
+}
+
+// reorderedFormat puts the fields of another format in a given order.
+type reorderedFormat struct {
+	source.Format
+	order []int
+}
+
+func (f *reorderedFormat) Open(block source.Block) (source.Cursor, error) {
+	cursor, err := f.Format.Open(block)
+	if err != nil {
+		return nil, err
+	}
+	return &reorderedCursor{Cursor: cursor, order: f.order}, nil
+}
+
+type reorderedCursor struct {
+	source.Cursor
+	order []int
+	found [][]byte
+}
+
+func (c *reorderedCursor) Next(rec *source.Record) (bool, error) {
+	if ok, err := c.Cursor.Next(rec); !ok || err != nil || rec.Blank {
+		return ok, err
+	}
+	c.found, rec.Fields = append(c.found[:0], rec.Fields...), rec.Fields[:0]
+	for _, i := range c.order {
+		if i >= len(c.found) {
+			return true, nil // A short record ends at the first column that it lacks.
+		}
+		rec.Fields = append(rec.Fields, c.found[i])
+	}
+	rec.Fields = append(rec.Fields, c.found[len(c.order):]...)
+	return true, nil
+}

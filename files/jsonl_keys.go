@@ -1,0 +1,110 @@
+package files
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+
+	"github.com/rowdelta/rowdelta/source"
+)
+
+// surveyJSONLines reads the files once for their keys, since any line may bring a new column.
+func surveyJSONLines(ctx context.Context, paths []string, opts Options) (opener, error) {
+	var found survey
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+			return nil, fmt.Errorf("%s is not a regular file: JSON Lines are read twice", path)
+		}
+		if err := found.addFile(ctx, path, opts); err != nil {
+			return nil, err
+		}
+	}
+	if len(found.keys) == 0 {
+		return nil, cmp.Or(found.firstFault, fmt.Errorf("%s has no keys to take as columns", paths[0]))
+	}
+	if err := checkColumns(found.columns()); err != nil {
+		return nil, fmt.Errorf("%s: %w", paths[0], err)
+	}
+	return found.openFile, nil
+}
+
+// A survey collects the keys of valid lines, in the order in which they first appear.
+type survey struct {
+	jsonFormat
+	firstFault error
+}
+
+// addFile surveys a few blocks per core at a time.
+func (s *survey) addFile(ctx context.Context, path string, opts Options) (err error) {
+	file, err := s.openFile(ctx, path, opts)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
+
+	batch := make([]source.Block, 4*runtime.GOMAXPROCS(0))
+	n, size := 0, 0
+	for block, err := range file.Blocks {
+		if err != nil {
+			return err
+		}
+		block.Data = append(batch[n].Data[:0], block.Data...)
+		batch[n], n, size = block, n+1, size+len(block.Data)
+		if n < len(batch) && size < maxRecordSize {
+			continue
+		}
+		if err := s.addBlocks(batch[:n]); err != nil {
+			return err
+		}
+		n, size = 0, 0
+	}
+	return s.addBlocks(batch[:n])
+}
+
+func (s *survey) addBlocks(blocks []source.Block) error {
+	parts, errs := make([]survey, len(blocks)), make([]error, len(blocks))
+	var running sync.WaitGroup
+	for i, block := range blocks {
+		running.Go(func() { errs[i] = parts[i].addBlock(block) })
+	}
+	running.Wait()
+	for i, part := range parts {
+		for _, key := range part.keys {
+			s.add(key)
+		}
+		if len(s.keys) > maxColumns {
+			return fmt.Errorf("%s %d and on: %w", blocks[i].Origin, blocks[i].Line, errTooManyColumns)
+		}
+		s.firstFault = cmp.Or(s.firstFault, part.firstFault)
+	}
+	return cmp.Or(errs...)
+}
+
+func (s *survey) addBlock(block source.Block) error {
+	if err := checkUTF8(block, '\n'); err != nil {
+		return err
+	}
+	var parser objectParser
+	line := block.Line - 1
+	for text := range bytes.Lines(block.Data) {
+		line++
+		if text = bytes.TrimSpace(text); len(text) == 0 {
+			continue
+		}
+		members, fault := parser.parse(text)
+		if fault != nil && s.firstFault == nil {
+			s.firstFault = fmt.Errorf("%s %d: %w; JSON Lines have one object on each line", block.Origin, line, fault)
+		}
+		for i, m := range members {
+			if _, known := s.find(m.key, i); !known {
+				s.add(string(m.key))
+			}
+		}
+	}
+	return nil
+}

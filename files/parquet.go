@@ -1,0 +1,203 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/rowdelta/rowdelta/row"
+	"github.com/rowdelta/rowdelta/source"
+)
+
+// valuesPerRead is how many values of a column are decoded at once.
+const valuesPerRead = 256
+
+var errShortColumn = errors.New("damaged: a column has fewer values than the file has rows")
+
+// A parquetReader reads a file a page per column at a time, so that the size of a row group does
+// not matter.
+type parquetReader struct {
+	file    *parquet.File
+	columns []*node
+	leaves  []*leaf
+}
+
+func openParquet(ctx context.Context, path string, _ Options) (*source.Source, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	r, err := newParquetReader(file)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), file.Close())
+	}
+	return &source.Source{
+		Name: path, Columns: r.schema(), Size: r.file.NumRows(), Close: sync.OnceValue(file.Close),
+		Blocks: source.Pack(path+" row", 1, len(r.columns), func(p *source.Packer) error {
+			if err := r.pack(ctx, p); err != nil {
+				return fmt.Errorf("%s: %w", path, err)
+			}
+			return nil
+		}),
+	}, nil
+}
+
+func newParquetReader(file *os.File) (r *parquetReader, err error) {
+	defer recoverDamage(&err)
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	r = new(parquetReader)
+	r.file, err = parquet.OpenFile(file, info.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return nil, fmt.Errorf("not a Parquet file, or cut off: %w", err)
+	}
+	for _, column := range r.file.Root().Columns() {
+		n, err := newNode(column)
+		if err != nil {
+			return nil, fmt.Errorf("column %s: %w", row.Quote(column.Name()), err)
+		}
+		r.columns, r.leaves = append(r.columns, n), append(r.leaves, n.leaves...)
+	}
+	if len(r.columns) == 0 {
+		return nil, errors.New("the file has no columns")
+	}
+	return r, checkColumns(r.schema())
+}
+
+// recoverDamage turns into an error the panic with which the library meets some malformed files.
+func recoverDamage(err *error) {
+	if reason := recover(); reason != nil {
+		*err = fmt.Errorf("damaged: %v", reason)
+	}
+}
+
+func (r *parquetReader) schema() row.Schema {
+	schema := make(row.Schema, len(r.columns))
+	for i, n := range r.columns {
+		schema[i] = row.Column{Name: n.Name(), NotNull: n.Required()}
+		if n.isFlat() {
+			schema[i].Type = n.leaves[0].Type
+		}
+	}
+	return schema
+}
+
+func (r *parquetReader) pack(ctx context.Context, p *source.Packer) error {
+	var rows int64
+	for _, group := range r.file.RowGroups() {
+		if err := r.packGroup(ctx, p, group, rows); err != nil {
+			return err
+		}
+		rows += group.NumRows()
+	}
+	if rows < r.file.NumRows() {
+		return errShortColumn
+	}
+	return nil
+}
+
+func (r *parquetReader) packGroup(ctx context.Context, p *source.Packer, group parquet.RowGroup, before int64) (err error) {
+	for i, chunk := range group.ColumnChunks() {
+		r.leaves[i].start(chunk.Pages())
+		defer func() { err = errors.Join(err, r.leaves[i].stop()) }()
+	}
+	for i := range group.NumRows() {
+		if i%valuesPerRead == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		for _, n := range r.columns {
+			if p.Data, err = n.appendField(p.Data); err != nil {
+				return fmt.Errorf("row %d, column %s: %w", before+i+1, row.Quote(n.Name()), err)
+			}
+		}
+		if err := p.EndRow(); err != nil {
+			return err
+		}
+	}
+	for _, l := range r.leaves {
+		if _, err := l.peek(); !errors.Is(err, errShortColumn) {
+			return errors.Join(errors.New("damaged: a column does not end with its row group"), err)
+		}
+	}
+	return nil
+}
+
+// A leaf is the queue of the values of one physical column in the current row group.
+type leaf struct {
+	conversion
+	pages  parquet.Pages
+	page   parquet.Page
+	values parquet.ValueReader // of page
+	buffer []parquet.Value
+	queue  []parquet.Value // the unread part of buffer
+}
+
+func (l *leaf) start(pages parquet.Pages) {
+	if l.buffer == nil {
+		l.buffer = make([]parquet.Value, valuesPerRead)
+	}
+	l.pages, l.queue = pages, nil
+}
+
+func (l *leaf) stop() error {
+	l.releasePage()
+	return l.pages.Close()
+}
+
+func (l *leaf) releasePage() {
+	if l.page != nil {
+		parquet.Release(l.page)
+	}
+	l.page, l.values = nil, nil
+}
+
+// peek returns the next value, which is valid until the next call. At the end of the row group
+// the error is errShortColumn.
+func (l *leaf) peek() (*parquet.Value, error) {
+	if len(l.queue) == 0 {
+		if err := l.fill(); err != nil {
+			return nil, err
+		}
+	}
+	return &l.queue[0], nil
+}
+
+// pop is peek, and moves on.
+func (l *leaf) pop() (*parquet.Value, error) {
+	value, err := l.peek()
+	if err == nil {
+		l.queue = l.queue[1:]
+	}
+	return value, err
+}
+
+func (l *leaf) fill() (err error) {
+	defer recoverDamage(&err)
+	for {
+		if l.values != nil {
+			n, err := l.values.ReadValues(l.buffer)
+			if err != nil && !errors.Is(err, io.EOF) {
+				return err
+			}
+			if l.queue = l.buffer[:n]; n > 0 {
+				return nil
+			}
+			l.releasePage()
+		}
+		page, err := l.pages.ReadPage()
+		if errors.Is(err, io.EOF) {
+			return errShortColumn
+		}
+		if err != nil {
+			return err
+		}
+		l.page, l.values = page, page.Values()
+	}
+}

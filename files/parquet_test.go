@@ -1,0 +1,130 @@
+package files
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
+
+	"github.com/rowdelta/rowdelta/row"
+)
+
+func parquetOf[T any](t testing.TB, rows []T, options ...parquet.WriterOption) string {
+	t.Helper()
+	var file bytes.Buffer
+	check(t, parquet.Write(&file, rows, options...))
+	return file.String()
+}
+
+func TestParquetTypes(t *testing.T) {
+	fixed := func(b ...byte) parquet.Value { return parquet.FixedLenByteArrayValue(b) }
+	for _, c := range []struct {
+		node  parquet.Node
+		value parquet.Value
+		kind  row.Kind
+		want  string
+	}{
+		{parquet.String(), parquet.ValueOf("Köln"), row.Text, "Köln"},
+		{parquet.String(), parquet.ValueOf(""), row.Text, ""},
+		{parquet.Leaf(parquet.BooleanType), parquet.ValueOf(true), row.Boolean, "true"},
+		{parquet.Int(8), parquet.Int32Value(-7), row.Integer, "-7"},
+		{parquet.Leaf(parquet.Int64Type), parquet.Int64Value(math.MinInt64), row.Integer, "-9223372036854775808"},
+		{parquet.Uint(32), parquet.Int32Value(-1), row.Integer, "4294967295"},
+		{parquet.Uint(64), parquet.Int64Value(-1), row.Integer, "18446744073709551615"},
+		{parquet.Leaf(parquet.FloatType), parquet.FloatValue(0.1), row.Float, "0.1"},
+		{parquet.Leaf(parquet.DoubleType), parquet.DoubleValue(math.Inf(-1)), row.Float, "-Infinity"},
+		{parquet.Decimal(3, 9, parquet.Int32Type), parquet.Int32Value(-50), row.Decimal, "-0.050"},
+		{parquet.Decimal(0, 18, parquet.Int64Type), parquet.Int64Value(120), row.Decimal, "120"},
+		{parquet.Decimal(2, 4, parquet.FixedLenByteArrayType(2)), fixed(0xff, 0x6a), row.Decimal, "-1.50"},
+		{parquet.Decimal(2, 21, parquet.FixedLenByteArrayType(9)), fixed(0xff, 0, 0, 0, 0, 0, 0, 0, 0), row.Decimal, "-184467440737095516.16"},
+		{parquet.Date(), parquet.Int32Value(-1), row.Date, "1969-12-31"},
+		{parquet.Time(parquet.Millisecond), parquet.Int32Value(3_600_500), row.Time, "01:00:00.5"},
+		{parquet.Timestamp(parquet.Microsecond), parquet.Int64Value(-1), row.Instant, "1969-12-31 23:59:59.999999+00"},
+		{parquet.TimestampAdjusted(parquet.Nanosecond, false), parquet.Int64Value(1), row.Timestamp, "1970-01-01 00:00:00.000000001"},
+		{parquet.Leaf(parquet.Int96Type), parquet.Int96Value(deprecated.Int96{0, 1, 2451545}), row.Timestamp, "2000-01-01 00:00:04.294967296"},
+		{parquet.UUID(), fixed(0xab, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15), row.UUID, "ab010203-0405-0607-0809-0a0b0c0d0e0f"},
+		{parquet.Leaf(parquet.ByteArrayType), parquet.ByteArrayValue([]byte{0, 255}), row.Binary, `\x00ff`},
+	} {
+		var file bytes.Buffer
+		w := parquet.NewWriter(&file, parquet.NewSchema("t", parquet.Group{"v": parquet.Optional(c.node)}))
+		must(w.WriteRows([]parquet.Row{{c.value.Level(0, 1, 0)}, {parquet.NullValue().Level(0, 0, 0)}}))
+		check(t, w.Close())
+		write(t, "a.parquet", file.String())
+		expect(t, "a.parquet", Options{}, "v\n1 "+c.want+"\n2 ~")
+
+		typ := mustOpen(t, "a.parquet").Columns[0].Type
+		if canonical, err := typ.Parse(c.want); typ.Kind != c.kind || err != nil || canonical.Text() != c.want {
+			t.Errorf("%s has kind %v, in which it is %v, %v", c.want, typ.Kind, canonical, err)
+		}
+	}
+}
+
+func TestNestedParquetIsJSON(t *testing.T) {
+	type point struct {
+		X    *float64
+		Tags []string `parquet:"Tags,list"`
+	}
+	type nested struct {
+		Bare   []int32
+		Grid   [][]int32 `parquet:"Grid,list"`
+		Map    map[int32]string
+		Point  *point
+		Points []point `parquet:"Points,list"`
+	}
+	full := nested{
+		Bare: []int32{1, 2}, Grid: [][]int32{{1, 2}, {}, {3}}, Map: map[int32]string{7: `"`},
+		Point: &point{X: new(math.NaN())}, Points: []point{{new(1.5), []string{"a", "b"}}, {}},
+	}
+	write(t, "a.parquet", parquetOf(t, []nested{full, {}, full}))
+	const spelled = `[1,2]|[[1,2],[],[3]]|{"7":"\""}|{"X":"NaN","Tags":[]}|[{"X":1.5,"Tags":["a","b"]},{"X":null,"Tags":[]}]`
+	expect(t, "a.parquet", Options{}, "Bare|Grid|Map|Point|Points\n1 "+spelled+"\n2 []|[]|{}|~|[]\n3 "+spelled)
+}
+
+type parquetRow struct {
+	ID   int64
+	Name string `parquet:"Name,dict,snappy"`
+	List []int32
+}
+
+func parquetRows(n int) (rows []parquetRow, dump string) {
+	lines := []string{"ID|Name|List"}
+	for i := range n {
+		rows = append(rows, parquetRow{int64(i), fmt.Sprint("n", i%97), []int32{1, 2, int32(i)}})
+		lines = append(lines, fmt.Sprintf("%d %d|n%d|[1,2,%d]", i+1, i, i%97, i))
+	}
+	return rows, strings.Join(lines, "\n")
+}
+
+func TestParquetAcrossPagesGroupsAndBlocks(t *testing.T) {
+	for _, n := range []int{0, 30_000} {
+		rows, want := parquetRows(n)
+		write(t, "a.parquet", parquetOf(t, rows, parquet.MaxRowsPerRowGroup(7000), parquet.PageBufferSize(4096)))
+		expect(t, "a.parquet", Options{}, want)
+		if src := mustOpen(t, "a.parquet"); src.Untyped || src.Size != int64(n) || !src.Columns[0].NotNull {
+			t.Errorf("got %+v", src)
+		}
+	}
+}
+
+func TestDamagedParquetLosesNoRows(t *testing.T) {
+	const n = 20
+	rows, _ := parquetRows(n)
+	whole := parquetOf(t, rows)
+	write(t, "cut.parquet", whole[:len(whole)-10], "empty.parquet", "")
+	expect(t, "cut.parquet", Options{}, "error: cut.parquet: not a Parquet file, or cut off")
+	expect(t, "empty.parquet", Options{}, "error: empty.parquet: not a Parquet file, or cut off")
+
+	for i := range whole {
+		damaged := []byte(whole)
+		damaged[i] ^= 0x04
+		check(t, os.WriteFile("a.parquet", damaged, 0o600))
+		if got := dump(t, "a.parquet", Options{}); !strings.HasPrefix(got, "error: a.parquet") && strings.Count(got, "\n") != n {
+			t.Errorf("damage at byte %d gives %s", i, got)
+		}
+	}
+}

@@ -1,0 +1,188 @@
+package files
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math/big"
+	"slices"
+	"strconv"
+	"time"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/rowdelta/rowdelta/row"
+)
+
+const (
+	secondsPerDay = 24 * 60 * 60
+	// unixJulianDay is the Julian day number of 1970-01-01.
+	unixJulianDay = 2440588
+)
+
+// A conversion is the type of a Parquet column, and the way to its values' canonical text.
+type conversion struct {
+	row.Type
+	append func(dst []byte, v *parquet.Value) ([]byte, error)
+}
+
+// converting returns a conversion that cannot fail.
+func converting(t row.Type, spell func(dst []byte, v *parquet.Value) []byte) conversion {
+	return conversion{t, func(dst []byte, v *parquet.Value) ([]byte, error) { return spell(dst, v), nil }}
+}
+
+func logicalType(t parquet.Type) format.LogicalTypeValue {
+	if logical := t.LogicalType(); logical != nil {
+		return logical.Value
+	}
+	return nil
+}
+
+func conversionOf(t parquet.Type) (conversion, error) {
+	switch logical := logicalType(t).(type) {
+	case *format.StringType, *format.EnumType, *format.JsonType, *format.NullType:
+		return conversion{append: appendUTF8}, nil
+	case *format.UUIDType:
+		return conversion{row.Type{Kind: row.UUID}, appendUUID}, nil
+	case *format.IntType:
+		return integers(int(logical.BitWidth), !logical.IsSigned), nil
+	case *format.DecimalType:
+		return decimals(int(logical.Precision), int(logical.Scale))
+	case *format.DateType:
+		return moments(row.Date, 0, func(v *parquet.Value) time.Time { return time.Unix(integer(v)*secondsPerDay, 0) }), nil
+	case *format.TimeType:
+		return ticks(row.Time, logical.Unit), nil
+	case *format.TimestampType:
+		if logical.IsAdjustedToUTC {
+			return ticks(row.Instant, logical.Unit), nil
+		}
+		return ticks(row.Timestamp, logical.Unit), nil
+	default:
+		return physical(t.Kind()), nil
+	}
+}
+
+func physical(kind parquet.Kind) conversion {
+	switch kind {
+	case parquet.Boolean:
+		return converting(row.Type{Kind: row.Boolean}, func(dst []byte, v *parquet.Value) []byte {
+			return strconv.AppendBool(dst, v.Boolean())
+		})
+	case parquet.Int32:
+		return integers(32, false)
+	case parquet.Int64:
+		return integers(64, false)
+	case parquet.Int96:
+		return moments(row.Timestamp, row.MaxTimeScale, julianMoment)
+	case parquet.Float:
+		return floats(32, func(v *parquet.Value) float64 { return float64(v.Float()) })
+	case parquet.Double:
+		return floats(64, func(v *parquet.Value) float64 { return v.Double() })
+	default:
+		return converting(row.Type{Kind: row.Binary}, func(dst []byte, v *parquet.Value) []byte {
+			return row.AppendBinary(dst, v.ByteArray())
+		})
+	}
+}
+
+func appendUTF8(dst []byte, v *parquet.Value) ([]byte, error) {
+	text := v.ByteArray()
+	if !utf8.Valid(text) {
+		return nil, errors.New("the text is not UTF-8")
+	}
+	return append(dst, text...), nil
+}
+
+func appendUUID(dst []byte, v *parquet.Value) ([]byte, error) {
+	id, err := uuid.FromBytes(v.ByteArray())
+	return append(dst, id.String()...), err
+}
+
+func integer(v *parquet.Value) int64 {
+	if v.Kind() == parquet.Int32 {
+		return int64(v.Int32())
+	}
+	return v.Int64()
+}
+
+func integers(bits int, unsigned bool) conversion {
+	return converting(row.Type{Kind: row.Integer, Bits: bits, Unsigned: unsigned}, func(dst []byte, v *parquet.Value) []byte {
+		switch {
+		case !unsigned:
+			return strconv.AppendInt(dst, integer(v), 10)
+		case v.Kind() == parquet.Int32:
+			return strconv.AppendUint(dst, uint64(v.Uint32()), 10)
+		default:
+			return strconv.AppendUint(dst, v.Uint64(), 10)
+		}
+	})
+}
+
+func floats(bits int, float func(*parquet.Value) float64) conversion {
+	return converting(row.Type{Kind: row.Float, Bits: bits, NaN: true, Infinite: true}, func(dst []byte, v *parquet.Value) []byte {
+		return row.AppendFloat(dst, float(v), bits)
+	})
+}
+
+func decimals(precision, scale int) (conversion, error) {
+	if scale < 0 || scale > precision || precision > maxDecimalDigits {
+		return conversion{}, fmt.Errorf("decimal(%d,%d) is not supported", precision, scale)
+	}
+	var wide, modulus big.Int
+	return converting(row.Type{Kind: row.Decimal, Precision: precision, Scale: scale}, func(dst []byte, v *parquet.Value) []byte {
+		start := len(dst)
+		if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
+			return placePoint(strconv.AppendInt(dst, integer(v), 10), start, scale)
+		}
+		twosComplement := v.ByteArray()
+		if wide.SetBytes(twosComplement); len(twosComplement) > 0 && twosComplement[0] >= 0x80 {
+			wide.Sub(&wide, modulus.Lsh(modulus.SetInt64(1), 8*uint(len(twosComplement))))
+		}
+		if wide.IsInt64() {
+			return placePoint(strconv.AppendInt(dst, wide.Int64(), 10), start, scale)
+		}
+		return placePoint(wide.Append(dst, 10), start, scale)
+	}), nil
+}
+
+// placePoint divides the integer spelled in text[start:] by ten to the power of scale.
+func placePoint(text []byte, start, scale int) []byte {
+	if scale == 0 {
+		return text
+	}
+	if text[start] == '-' {
+		start++
+	}
+	if missing := scale + 1 - (len(text) - start); missing > 0 {
+		text = slices.Insert(text, start, bytes.Repeat([]byte{'0'}, missing)...)
+	}
+	return slices.Insert(text, len(text)-scale, '.')
+}
+
+func moments(kind row.Kind, scale int, moment func(*parquet.Value) time.Time) conversion {
+	return converting(row.Type{Kind: kind, Scale: scale, Infinite: kind.Dated()}, func(dst []byte, v *parquet.Value) []byte {
+		return row.AppendTime(dst, moment(v).UTC(), kind)
+	})
+}
+
+// ticks converts a count of some unit since 1970, or since midnight.
+func ticks(kind row.Kind, unit format.TimeUnit) conversion {
+	switch unit.Value.(type) {
+	case *format.MilliSeconds:
+		return moments(kind, 3, func(v *parquet.Value) time.Time { return time.UnixMilli(integer(v)) })
+	case *format.MicroSeconds:
+		return moments(kind, 6, func(v *parquet.Value) time.Time { return time.UnixMicro(integer(v)) })
+	default:
+		return moments(kind, 9, func(v *parquet.Value) time.Time { return time.Unix(0, integer(v)) })
+	}
+}
+
+// julianMoment reads the INT96 of Hive and Spark: the nanoseconds of the day, then the Julian day.
+func julianMoment(v *parquet.Value) time.Time {
+	words := v.Int96()
+	days := int64(int32(words[2])) - unixJulianDay
+	return time.Unix(days*secondsPerDay, int64(words[1])<<32|int64(words[0]))
+}

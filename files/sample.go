@@ -1,0 +1,82 @@
+package files
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rowdelta/rowdelta/row"
+)
+
+// A line is one of the first records of a delimited file or a sheet that are not blank.
+type line struct {
+	number int64
+	cells  []string // without surrounding spaces
+	// afterBlank says that a blank line sets it off from the one before.
+	afterBlank bool
+	// broken says that its quotes make no sense.
+	broken bool
+}
+
+// A sample collects the first lines of a file or a sheet.
+type sample struct {
+	lines      []line
+	afterBlank bool
+}
+
+func (s *sample) add(l line) {
+	for i, cell := range l.cells {
+		l.cells[i] = strings.TrimSpace(cell)
+	}
+	l.afterBlank, s.afterBlank = s.afterBlank, l.filled() == 0
+	if !s.afterBlank {
+		s.lines = append(s.lines, l)
+	}
+}
+
+func (s *sample) full() bool { return len(s.lines) >= headLines }
+
+// filled counts the cells that are not empty.
+func (l line) filled() int { return count(l.cells, func(cell string) bool { return cell != "" }) }
+
+// reach is the number of cells up to the last that is not empty.
+func (l line) reach() int {
+	n := len(l.cells)
+	for n > 0 && l.cells[n-1] == "" {
+		n--
+	}
+	return n
+}
+
+func (l line) cell(i int) string {
+	if i < len(l.cells) {
+		return l.cells[i]
+	}
+	return ""
+}
+
+// values counts the cells that look like data, and not like names.
+func (l line) values() int { return count(l.cells, isValue) }
+
+// names counts the expected columns that the line names.
+func (l line) names(expected []string) int {
+	return count(expected, func(name string) bool {
+		return slices.ContainsFunc(l.cells, func(cell string) bool { return row.SameName(cell, name) })
+	})
+}
+
+// isValue reports whether a cell looks like a number, a date or a time.
+func isValue(cell string) bool {
+	return strings.ContainsAny(cell, "0123456789") && strings.Trim(cell, "0123456789+-.,:/ ") == ""
+}
+
+func count[T any](items []T, matches func(T) bool) int {
+	n := 0
+	for _, item := range items {
+		if matches(item) {
+			n++
+		}
+	}
+	return n
+}
+
+func all[T any](items []T, matches func(T) bool) bool { return count(items, matches) == len(items) }

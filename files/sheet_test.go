@@ -1,0 +1,153 @@
+package files
+
+import (
+	"archive/zip"
+	"bytes"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// saveBook saves rows as Sheet1 of a workbook, after change, if any, has had its way with it.
+func saveBook(t testing.TB, name string, rows [][]any, change func(*excelize.File)) {
+	t.Helper()
+	book := excelize.NewFile()
+	for i, cells := range rows {
+		check(t, book.SetSheetRow("Sheet1", "A"+strconv.Itoa(i+1), &cells))
+	}
+	if change != nil {
+		change(book)
+	}
+	check(t, book.SaveAs(name))
+	check(t, book.Close())
+}
+
+// editSheet replaces text in the XML of a workbook's first sheet.
+func editSheet(t *testing.T, name, old, replacement string) {
+	t.Helper()
+	saved := must(os.ReadFile(name))
+	var edited bytes.Buffer
+	archive := zip.NewWriter(&edited)
+	for _, part := range must(zip.NewReader(bytes.NewReader(saved), int64(len(saved)))).File {
+		text := string(must(io.ReadAll(must(part.Open()))))
+		if strings.HasSuffix(part.Name, "sheet1.xml") {
+			if !strings.Contains(text, old) {
+				t.Fatalf("no %s in %s", old, text)
+			}
+			text = strings.Replace(text, old, replacement, 1)
+		}
+		must(io.WriteString(must(archive.Create(part.Name)), text))
+	}
+	check(t, archive.Close())
+	check(t, os.WriteFile(name, edited.Bytes(), 0o600))
+}
+
+func TestCellsAreValuesNotLooks(t *testing.T) {
+	custom := func(code string) excelize.Style { return excelize.Style{CustomNumFmt: &code} }
+	builtIn := func(id int) excelize.Style { return excelize.Style{NumFmt: id} }
+	for _, c := range []struct {
+		cell     string // the end of its XML
+		style    excelize.Style
+		from1904 bool
+		want     string
+	}{
+		{cell: "><v>1234.5</v>", style: builtIn(3), want: "1234.5"},
+		{cell: "><v>0.125</v>", style: builtIn(9), want: "0.125"},
+		{cell: "><v>-5</v>", style: custom(`[Red]0.00 "days";(0.00)`), want: "-5"},
+		{cell: "><v>12000</v>", style: custom(`0.00E+00`), want: "12000"},
+		{cell: "><v>1.1000000000000001</v>", want: "1.1"},
+		{cell: "><f>0.1+0.2</f><v>0.30000000000000004</v>", want: "0.3"},
+		{cell: "><v>1.0000000000000001E-7</v>", want: "0.0000001"},
+		{cell: "><v>1234567890123456</v>", want: "1234567890123456"},
+		{cell: "><v>46053</v>", style: builtIn(14), want: "2026-01-31"},
+		{cell: "><v>46053</v>", style: custom(`[$-407]d\.\ mmmm\ yyyy;@`), want: "2026-01-31"},
+		{cell: "><v>46053</v>", style: custom(`DD/MM/YYYY`), want: "2026-01-31"},
+		{cell: "><v>44591</v>", style: builtIn(14), from1904: true, want: "2026-01-31"},
+		{cell: "><v>1</v>", style: builtIn(14), want: "1900-01-01"},
+		{cell: "><v>2958465</v>", style: builtIn(14), want: "9999-12-31"},
+		{cell: "><v>-1</v>", style: builtIn(14), want: "-1"},
+		{cell: "><v>46053.5</v>", style: builtIn(14), want: "2026-01-31 12:00:00"},
+		{cell: "><v>46053</v>", style: builtIn(22), want: "2026-01-31 00:00:00"},
+		{cell: "><v>46053.999994212965</v>", style: custom("yyyy-mm-dd hh:mm"), want: "2026-01-31 23:59:59.5"},
+		{cell: "><v>0.75</v>", style: custom("h:mm AM/PM"), want: "18:00:00"},
+		{cell: "><v>0</v>", style: builtIn(20), want: "00:00:00"},
+		{cell: "><v>1.5</v>", style: custom("[h]:mm"), want: "36:00:00"},
+		{cell: ` t="d"><v>2026-01-31T12:00:00Z</v>`, style: builtIn(22), want: "2026-01-31T12:00:00Z"},
+		{cell: ` t="b"><v>1</v>`, want: "true"},
+		{cell: ` t="b"><v>0</v>`, style: builtIn(14), want: "false"},
+		{cell: ` t="e"><f>1/0</f><v>#DIV/0!</v>`, want: "#DIV/0!"},
+		{cell: ` t="e"><v>#N/A</v>`, want: "~"},
+		{cell: ` t="str"><f>"00"&amp;7</f><v>007</v>`, want: "007"},
+		{cell: ` t="inlineStr"><is><t>007</t></is>`, style: builtIn(14), want: "007"},
+		{cell: ` t="inlineStr"><is><t>1.50</t></is>`, style: builtIn(2), want: "1.50"},
+		{cell: ` t="inlineStr"><is><t>TRUE</t></is>`, want: "TRUE"},
+		{cell: ">", style: builtIn(14), want: "~"},
+	} {
+		write(t)
+		saveBook(t, "a.xlsx", [][]any{{"k", "v"}, {"x", 777}}, func(book *excelize.File) {
+			check(t, book.SetCellStyle("Sheet1", "B2", "B2", must(book.NewStyle(&c.style))))
+			check(t, book.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: &c.from1904}))
+		})
+		editSheet(t, "a.xlsx", "><v>777</v>", c.cell)
+		expect(t, "a.xlsx", Options{Null: []string{"#N/A"}}, "k|v\n2 x|"+c.want)
+	}
+}
+
+func TestTableOnASheet(t *testing.T) {
+	for _, c := range []struct {
+		rows [][]any
+		opts Options
+		want string
+	}{
+		{rows: [][]any{{"Cities"}, {"name", "land"}, {"Rome", "Italy"}}, want: "name|land\n3 Rome|Italy"},
+		{rows: [][]any{{}, {nil, "Sales"}, {}, {nil, " id ", "sum"}, {nil, "007"}, {}, {}, {nil, 2, 6}}, want: "id|sum\n5 007|~\n6 blank\n7 blank\n8 2|6"},
+		{rows: [][]any{{"id"}, {1}, {2}}, want: "id\n2 1\n3 2"},
+		{rows: [][]any{{"id", "sum"}}, want: "id|sum"},
+		{
+			rows: [][]any{{"id", "sum"}, {1, 5}, {2, 6, nil, "check"}},
+			want: "id|sum\n2 1|5\n3 2|6 ! \"check\" is in field 4, which has no name in the header",
+		},
+		{rows: [][]any{{"x"}, {1, 5}}, opts: Options{Skip: 1, Columns: []string{"a", "b"}}, want: "a|b\n2 1|5"},
+		{rows: [][]any{{1, 5}, {2, 6}}, want: "error: a.xlsx#Sheet1 line 1 looks like data…--columns"},
+		{rows: [][]any{{"id", "ID"}}, want: "error: a.xlsx#Sheet1 line 1: columns 1 and 2"},
+		{want: "error: a.xlsx: no sheet has data"},
+	} {
+		write(t)
+		saveBook(t, "a.xlsx", c.rows, nil)
+		expect(t, "a.xlsx", c.opts, c.want)
+	}
+}
+
+func TestChoosingTheSheet(t *testing.T) {
+	write(t)
+	second := func(book *excelize.File) {
+		must(book.NewSheet("No. #2"))
+		check(t, book.SetSheetCol("No. #2", "A1", &[]any{"b", 2}))
+	}
+	saveBook(t, "one.xlsx", nil, second)
+	saveBook(t, "two.xlsx", [][]any{{"a"}, {1}}, second)
+	expect(t, "one.xlsx", Options{}, "b\n2 2")
+	expect(t, "one.xlsx#Sheet1", Options{}, "error: one.xlsx#Sheet1 line 1: there is no header")
+	expect(t, "two.xlsx#sheet1", Options{}, "a\n2 1")
+	expect(t, "*.xlsx#No. #2", Options{}, "b\n2 2\n2 2")
+	expect(t, "two.xlsx", Options{}, `error: two.xlsx: the sheets "Sheet1", "No. #2" have data; add #Sheet1`)
+	expect(t, "two.xlsx#Sales", Options{}, `error: two.xlsx: there is no sheet "Sales", only "Sheet1", "No. #2"`)
+}
+
+func TestDamagedWorkbooksAreErrors(t *testing.T) {
+	var huge bytes.Buffer
+	archive := zip.NewWriter(&huge)
+	must(archive.CreateRaw(&zip.FileHeader{Name: "xl/worksheets/sheet1.xml", UncompressedSize64: maxWorkbookSize + 1}))
+	check(t, archive.Close())
+	write(t, "huge.xlsx", huge.String(), "text.xlsx", "id\n1\n")
+	expect(t, "huge.xlsx", Options{}, "error: huge.xlsx: it unpacks to more than the limit")
+	expect(t, "text.xlsx", Options{}, "error: text.xlsx: not a workbook")
+
+	saveBook(t, "a.xlsx", [][]any{{"id"}, {1}, {777}, {3}}, nil)
+	editSheet(t, "a.xlsx", "777", "R & D")
+	expect(t, "a.xlsx", Options{}, "error: a.xlsx: cannot read xl/worksheets/sheet1.xml")
+}
