@@ -3,6 +3,7 @@ package notation_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,9 +34,9 @@ func record(line int, fields ...string) *source.Record {
 // merges them backwards: every test thus shows that scheduling does not matter.
 func survey(columns row.Schema, delimiter rune, opts notation.Options, lines ...string) *notation.Survey {
 	all := notation.NewSurvey(columns, delimiter, opts)
-	for i := len(lines) - 1; i >= 0; i-- {
+	for i, line := range slices.Backward(lines) {
 		one := notation.NewSurvey(columns, delimiter, opts)
-		one.Observe(origin, record(i+1, strings.Split(lines[i], ";")...))
+		one.Observe(origin, record(i+1, strings.Split(line, ";")...))
 		all.Merge(one)
 	}
 	return all
