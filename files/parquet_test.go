@@ -47,6 +47,9 @@ func TestParquetTypes(t *testing.T) {
 		{parquet.Timestamp(parquet.Microsecond), parquet.Int64Value(-1), row.Instant, "1969-12-31 23:59:59.999999+00"},
 		{parquet.TimestampAdjusted(parquet.Nanosecond, false), parquet.Int64Value(1), row.Timestamp, "1970-01-01 00:00:00.000000001"},
 		{parquet.Leaf(parquet.Int96Type), parquet.Int96Value(deprecated.Int96{0, 1, 2451545}), row.Timestamp, "2000-01-01 00:00:04.294967296"},
+		{parquet.Time(parquet.Microsecond), parquet.Int64Value(86_400e6), row.Time, "24:00:00"},
+		{parquet.Timestamp(parquet.Microsecond), parquet.Int64Value(math.MaxInt64), row.Instant, "infinity"},
+		{parquet.Date(), parquet.Int32Value(-math.MaxInt32), row.Date, "-infinity"},
 		{parquet.UUID(), fixed(0xab, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15), row.UUID, "ab010203-0405-0607-0809-0a0b0c0d0e0f"},
 		{parquet.Leaf(parquet.ByteArrayType), parquet.ByteArrayValue([]byte{0, 255}), row.Binary, `\x00ff`},
 	} {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"math/big"
 	"slices"
 	"strconv"
@@ -164,8 +165,31 @@ func placePoint(text []byte, start, scale int) []byte {
 
 func moments(kind row.Kind, scale int, moment func(*parquet.Value) time.Time) conversion {
 	return converting(row.Type{Kind: kind, Scale: scale, Infinite: kind.Dated()}, func(dst []byte, v *parquet.Value) []byte {
-		return row.AppendTime(dst, moment(v).UTC(), kind)
+		at := moment(v).UTC()
+		switch sign := infinitySign(v); {
+		case kind == row.Time && at.Unix() == secondsPerDay:
+			return append(dst, "24:00:00"...)
+		case sign > 0:
+			return append(dst, "infinity"...)
+		case sign < 0:
+			return append(dst, "-infinity"...)
+		default:
+			return row.AppendTime(dst, at, kind)
+		}
 	})
+}
+
+// infinitySign returns 1 for the greatest integer and -1 for its negative, which is how DuckDB
+// writes infinite dates and timestamps, and else 0.
+func infinitySign(v *parquet.Value) int64 {
+	switch v.Kind() {
+	case parquet.Int32:
+		return int64(v.Int32() / math.MaxInt32)
+	case parquet.Int64:
+		return v.Int64() / math.MaxInt64
+	default:
+		return 0
+	}
 }
 
 // ticks converts a count of some unit since 1970, or since midnight.
