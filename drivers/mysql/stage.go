@@ -1,0 +1,68 @@
+package mysql
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/rowdelta/rowdelta/drivers"
+	"github.com/rowdelta/rowdelta/row"
+)
+
+// Stage implements [drivers.Bulk].
+func (Dialect) Stage(ctx context.Context, conn *sqlx.Conn, stage drivers.Stage, rows drivers.Rows) (string, error) {
+	if err := execAll(ctx, conn, createStage(stage)); err != nil {
+		return "", err
+	}
+	_, err := insert(ctx, conn, stage.Name, stage.Columns, rows)
+	return stage.Name, err
+}
+
+// createStage has the index in the one statement, since adding it later would commit. The
+// primary key is for servers that demand one of every table.
+func createStage(stage drivers.Stage) string {
+	parts := []string{"rowdelta_row bigint NOT NULL AUTO_INCREMENT PRIMARY KEY"}
+	if len(stage.Columns) > 0 {
+		parts = append(parts, drivers.Definitions(Dialect{}, stage.Columns))
+	}
+	if index := indexParts(stage.Columns[:stage.Keys]); len(index) > 0 {
+		parts = append(parts, "KEY ("+strings.Join(index, ", ")+")")
+	}
+	return "CREATE TEMPORARY TABLE " + stage.Name + " (" + strings.Join(parts, ", ") + ") ENGINE = InnoDB ROW_FORMAT = DYNAMIC"
+}
+
+// indexParts returns as much of the keys as one index can hold.
+func indexParts(keys []drivers.Column) []string {
+	keys = slices.DeleteFunc(slices.Clone(keys), func(c drivers.Column) bool { return c.Native == "json" || c.Native == spatial })
+	keys = keys[:min(len(keys), maxIndexColumns)]
+	parts := make([]string, len(keys))
+	for i, c := range keys {
+		parts[i] = Dialect{}.Quote(c.Name)
+		if prefix := prefixLength(&c, maxIndexBytes/len(keys)); prefix > 0 {
+			parts[i] += fmt.Sprintf("(%d)", prefix)
+		}
+	}
+	return parts
+}
+
+// prefixLength returns how much of a column to index in so many bytes, or zero for all of it.
+func prefixLength(c *drivers.Column, room int) int {
+	switch c.Type.Kind {
+	case row.Text:
+		room /= maxCharBytes
+	case row.Binary:
+	default:
+		return 0
+	}
+	switch length := c.Type.Length; {
+	case length == 0 || length > room && !strings.HasPrefix(c.Native, "tiny"):
+		return room
+	case strings.HasSuffix(c.Native, "text") || strings.HasSuffix(c.Native, "blob"): // These must have a prefix.
+		return min(length/maxCharBytes, room)
+	default:
+		return 0
+	}
+}

@@ -1,0 +1,185 @@
+package mysql
+
+import (
+	"bytes"
+	"database/sql"
+	"database/sql/driver"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rowdelta/rowdelta/drivers"
+	"github.com/rowdelta/rowdelta/row"
+)
+
+const (
+	// spatial is the [drivers.Column.Native] of the geometries and vectors, whose values are bytes
+	// in the server's own format.
+	spatial = "spatial"
+	noScale = -1
+	// zeroTimestamp is the one TIMESTAMP that is no instant. The server holds it as second 0.
+	zeroTimestamp = "0000-00-00 00:00:00" + utcSuffix
+	utcSuffix     = "+00"
+)
+
+// A nativeType is a type as information_schema describes it.
+type nativeType struct {
+	Type      string `db:"type"`     // int
+	Declared  string `db:"declared"` // int(10) unsigned
+	Collation string `db:"collated"`
+	Length    int64  `db:"length"`
+	Precision int    `db:"digits"`
+	Scale     int    `db:"scale"`
+}
+
+var integerBits = map[string]int{"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}
+
+// column maps the type. One that is not known here is the server's to spell.
+func (n nativeType) column() drivers.Column {
+	c := drivers.Column{Native: n.Type, Declared: n.Declared, Verbatim: true}
+	if n.Collation != "" {
+		c.Declared += " COLLATE " + Dialect{}.Quote(n.Collation)
+	}
+	switch t := &c.Type; n.Type {
+	case "tinyint", "smallint", "mediumint", "int", "bigint", "bit", "year", "decimal", "float", "double":
+		n.mapNumber(&c)
+	case "char", "varchar", "tinytext", "text", "mediumtext", "longtext":
+		n.mapText(&c)
+	case "date", "datetime", "timestamp", "time":
+		n.mapTime(&c)
+	case "binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob":
+		*t = row.Type{Kind: row.Binary, Length: n.limit(), Padded: n.Type == "binary"}
+	case "geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon",
+		"geometrycollection", "geomcollection", "vector":
+		t.Kind, c.Native, c.Vetted = row.Binary, spatial, true
+	case "uuid":
+		t.Kind = row.UUID
+	default:
+		t.Kind, c.Vetted = row.Opaque, true
+	}
+	// Where the server has its own spelling, it also finds several spellings equal.
+	c.Inexact = c.Inexact || c.Vetted && c.Type.Kind != row.Text
+	return c
+}
+
+// limit is the Length, or none for the LONG types, whose 4 GB no packet can carry.
+func (n nativeType) limit() int {
+	if strings.HasPrefix(n.Type, "long") {
+		return 0
+	}
+	return int(n.Length)
+}
+
+func (n nativeType) mapNumber(c *drivers.Column) {
+	unsigned := strings.Contains(n.Declared, "unsigned")
+	switch t := &c.Type; n.Type {
+	case "bit":
+		*t = row.Type{Kind: row.Integer, Bits: n.Precision, Unsigned: true, Truthy: n.Precision == 1}
+	case "year": // The server would take 26 for 2026.
+		*t = row.Type{Kind: row.Integer, Bits: 16, Min: "1901", Max: "2155"}
+	case "decimal":
+		*t = row.Type{Kind: row.Decimal, Precision: n.Precision, Scale: n.Scale, Unsigned: unsigned}
+		c.Verbatim = !unsigned // It may be ZEROFILL.
+	case "float", "double":
+		if *t = (row.Type{Kind: row.Float, Bits: 64, Unsigned: unsigned}); n.Type == "float" {
+			t.Bits = 32
+		}
+		// FLOAT(m,d) rounds twice, to decimals and to bits.
+		c.Verbatim, c.Vetted = false, strings.Contains(n.Declared, ",")
+	default:
+		*t = row.Type{Kind: row.Integer, Bits: integerBits[n.Type], Unsigned: unsigned, Truthy: strings.HasPrefix(n.Declared, "tinyint(1)")}
+	}
+}
+
+func (n nativeType) mapText(c *drivers.Column) {
+	c.Type = row.Type{Length: n.limit(), Padded: n.Type == "char"}
+	c.Vetted = !strings.HasPrefix(n.Collation, "utf8mb4_")
+	if strings.HasSuffix(n.Type, "text") && !c.Vetted {
+		c.Type.Unit = row.UTF8Bytes
+	}
+	// The other _bin collations ignore trailing spaces, which a CHAR does not have.
+	noPad := strings.HasSuffix(n.Collation, "_nopad_bin") || strings.HasSuffix(n.Collation, "_0900_bin")
+	exact := noPad || c.Type.Padded && strings.HasSuffix(n.Collation, "_bin")
+	c.Inexact = !exact
+}
+
+func (n nativeType) mapTime(c *drivers.Column) {
+	switch t := &c.Type; n.Type {
+	case "date":
+		*t = row.Type{Kind: row.Date, ZeroDates: true}
+	case "datetime":
+		*t, c.Decode = row.Type{Kind: row.Timestamp, Scale: n.Scale, ZeroDates: true}, appendTrimmed
+	case "timestamp":
+		*t, c.Decode = row.Type{Kind: row.Instant, Scale: n.Scale, ZeroDates: true}, appendUnixTime
+		t.Min, t.Max = "1970-01-01 00:00:01"+utcSuffix, "2038-01-19 03:14:07.999999"+utcSuffix
+	case "time": // a length of time, up to 838 hours either way
+		t.Kind, c.Vetted, c.Decode = row.Opaque, true, appendTrimmed
+	}
+}
+
+// appendTrimmed appends a time without the zeros that end its fraction.
+func appendTrimmed(dst []byte, v driver.Value) []byte {
+	if moment, parsed := v.(time.Time); parsed {
+		return row.AppendTime(dst, moment, row.Timestamp)
+	}
+	text, _ := v.([]byte)
+	if bytes.IndexByte(text, '.') >= 0 {
+		text = bytes.TrimSuffix(bytes.TrimRight(text, "0"), []byte("."))
+	}
+	return append(dst, text...)
+}
+
+// appendUnixTime appends the Instant that UNIX_TIMESTAMP gave as a whole or a decimal number.
+func appendUnixTime(dst []byte, v driver.Value) []byte {
+	seconds, _ := v.(int64)
+	var nanos int64
+	if text, ok := v.([]byte); ok {
+		whole, fraction, _ := strings.Cut(string(text), ".")
+		seconds, _ = strconv.ParseInt(whole, 10, 64)
+		nanos, _ = strconv.ParseInt((fraction + "000000000")[:row.MaxTimeScale], 10, 64)
+	}
+	if seconds == 0 && nanos == 0 {
+		return append(dst, zeroTimestamp...)
+	}
+	return row.AppendTime(dst, time.Unix(seconds, nanos), row.Instant)
+}
+
+// appendBits appends the number that a BIT's bytes hold.
+func appendBits(dst []byte, v driver.Value) []byte {
+	raw, _ := v.([]byte)
+	var n uint64
+	for _, b := range raw {
+		n = n<<8 | uint64(b)
+	}
+	return strconv.AppendUint(dst, n, 10)
+}
+
+// ResultColumn implements [drivers.Catalog].
+func (Dialect) ResultColumn(result *sql.ColumnType) (drivers.Column, bool) {
+	name, unsigned := strings.CutPrefix(strings.ToLower(result.DatabaseTypeName()), "unsigned ")
+	n := nativeType{Type: name, Scale: maxTimeScale, Collation: "utf8mb4_0900_bin"}
+	switch name {
+	case "decimal":
+		precision, scale, _ := result.DecimalSize()
+		n.Precision, n.Scale = int(max(precision, scale, 1)), int(scale)
+	case "bit":
+		n.Precision = 64
+	case "char": // The server has removed any padding, and this may be a literal that has none.
+		n.Type = "varchar"
+	}
+	if unsigned {
+		n.Declared = "unsigned"
+	}
+	c := n.column()
+	switch name {
+	case "bit":
+		c.Decode = appendBits
+	case "timestamp": // It comes as the wall clock of the session's zone.
+		c.Decode, c.Verbatim = appendTrimmed, false
+	case "decimal":
+		c.Verbatim = false
+	case "boolean":
+		c.Type.Kind = row.Boolean
+	}
+	return c, true
+}
