@@ -143,6 +143,12 @@ type Sequencer interface {
 	NextValues(ctx context.Context, conn *sqlx.Conn, sequence Name, n int) ([]int64, error)
 }
 
+// A Counter is a dialect whose driver adds the rows that triggers write to a statement's count.
+type Counter interface {
+	// Write runs an UPDATE or DELETE and returns the number of rows that it wrote itself.
+	Write(ctx context.Context, conn *sqlx.Conn, statement string) (int64, error)
+}
+
 // A Splitter is a dialect whose connections can share a snapshot, and so the reading of a table.
 type Splitter interface {
 	// Split returns up to n conditions that divide the table's rows among them, and a statement

@@ -13,53 +13,26 @@ import (
 )
 
 func afterImages(changes row.Changes) Rows {
-	return func(yield func(row.Row, error) bool) {
-		for change, err := range changes {
-			if !yield(change.After, err) {
-				return
-			}
-		}
-	}
+	return row.Map(changes, func(change row.Change) (row.Row, error) { return change.After, nil })
 }
 
 func picked(rows Rows, columns []int) Rows {
-	return func(yield func(row.Row, error) bool) {
-		var out row.Row
-		for r, err := range rows {
-			if err == nil {
-				out = appendStorable(out[:0], r, columns)
-			}
-			if !yield(out, err) {
-				return
-			}
-		}
-	}
-}
-
-// hold reads rows to the end, so that they can be read again while the connection does other work.
-func hold(rows Rows) (*spill.Log, error) {
-	log := spill.NewLog()
-	for r, err := range rows {
-		if err == nil {
-			err = log.AddRow(r)
-		}
-		if err != nil {
-			log.Close()
-			return nil, err
-		}
-	}
-	return log, nil
+	var out row.Row
+	return row.Map(rows, func(r row.Row) (row.Row, error) {
+		out = appendStorable(out[:0], r, columns)
+		return out, nil
+	})
 }
 
 func (l *Loader) insert(ctx context.Context, changes row.Changes, count *int64) error {
 	if l.Where == "" {
 		return l.insertByShape(ctx, afterImages(changes), count)
 	}
-	held, err := hold(afterImages(changes))
-	if err != nil {
+	held := spill.NewLog()
+	defer held.Close()
+	if err := row.Each(afterImages(changes), held.AddRow); err != nil {
 		return err
 	}
-	defer held.Close()
 	keys, err := l.checkKeysOutside(ctx, held)
 	if err != nil {
 		return err

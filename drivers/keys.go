@@ -42,20 +42,14 @@ func (v *View) stageKeys(ctx context.Context, columns []int, extra []Column, row
 		k.staged = append(k.staged, staged(c, "key", i))
 	}
 	k.staged = slices.Concat(k.staged, []Column{v.Session.helper("pattern", row.Integer)}, extra)
-	numbered := func(yield func(row.Row, error) bool) {
-		var out row.Row
-		var shape pattern
-		for r, err := range rows {
-			if err == nil {
-				shape = patternOf(shape[:0], r[:len(columns)])
-				out = append(append(out[:0], r[:len(columns)]...), row.Of(strconv.Itoa(k.number(shape))))
-				out = append(out, r[len(columns):]...)
-			}
-			if !yield(out, err) {
-				return
-			}
-		}
-	}
+	var out row.Row
+	var shape pattern
+	numbered := row.Map(rows, func(r row.Row) (row.Row, error) {
+		key, rest := r[:len(columns)], r[len(columns):]
+		shape = patternOf(shape[:0], key)
+		out = append(append(append(out[:0], key...), row.Of(strconv.Itoa(k.number(shape)))), rest...)
+		return out, nil
+	})
 	var err error
 	k.name, err = v.Session.stage(ctx, k.staged, len(columns), numbered)
 	return k, err

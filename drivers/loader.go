@@ -125,7 +125,7 @@ func (l *Loader) rewrite(ctx context.Context, op row.Op, changes row.Changes, co
 		if op == row.Update {
 			statement = l.Session.Dialect.Update(join, set.sql)
 		}
-		n, err := l.Session.exec(ctx, statement)
+		n, err := l.Session.write(ctx, statement)
 		if err != nil {
 			return err
 		}
@@ -205,28 +205,20 @@ func (l *Loader) assignments(w *rewrite) assignments {
 
 // rows turns a rewrite's rows into those of its stage.
 func (a assignments) rows(logged Rows, keys int) Rows {
-	return func(yield func(row.Row, error) bool) {
-		var out row.Row
-		mask := make([]byte, len(a.masked))
-		for r, err := range logged {
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			out = appendStorable(append(out[:0], r[:keys]...), r[keys:], a.columns)
-			for i, c := range a.masked {
-				if mask[i] = '1'; r[keys+c] == row.Unset {
-					mask[i] = '0'
-				}
-			}
-			if len(mask) > 0 {
-				out = append(out, row.Of(string(mask)))
-			}
-			if !yield(out, nil) {
-				return
+	var out row.Row
+	mask := make([]byte, len(a.masked))
+	return row.Map(logged, func(r row.Row) (row.Row, error) {
+		out = appendStorable(append(out[:0], r[:keys]...), r[keys:], a.columns)
+		for i, c := range a.masked {
+			if mask[i] = '1'; r[keys+c] == row.Unset {
+				mask[i] = '0'
 			}
 		}
-	}
+		if len(mask) > 0 {
+			out = append(out, row.Of(string(mask)))
+		}
+		return out, nil
+	})
 }
 
 // appendStorable appends the given columns of r, with NULL for Unset.

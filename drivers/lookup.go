@@ -52,16 +52,13 @@ func (v *View) Settle(ctx context.Context, keys Rows, classified func(class int6
 
 // withOrdinals appends its number, from zero, to each row.
 func withOrdinals(rows Rows) Rows {
-	return func(yield func(row.Row, error) bool) {
-		var out row.Row
-		n := 0
-		for r, err := range rows {
-			out = append(append(out[:0], r...), row.Of(strconv.Itoa(n)))
-			if n++; !yield(out, err) {
-				return
-			}
-		}
-	}
+	var out row.Row
+	n := -1
+	return row.Map(rows, func(r row.Row) (row.Row, error) {
+		n++
+		out = append(append(out[:0], r...), row.Of(strconv.Itoa(n)))
+		return out, nil
+	})
 }
 
 // Each calls found with every row in view, live or not. Rows whose keys the server holds equal

@@ -3,7 +3,6 @@ package drivers
 import (
 	"context"
 	"database/sql/driver"
-	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -53,24 +52,16 @@ func prepare(ctx context.Context, conn driver.Conn, query string) (driver.Stmt, 
 	return conn.Prepare(query)
 }
 
-var errStopped = errors.New("the reader stopped")
-
 // rows yields the result of a query that selects the given columns. The rows are the caller's to keep.
 func (s *Session) rows(ctx context.Context, query string, columns []Column) Rows {
-	return func(yield func(row.Row, error) bool) {
+	return row.Produce(func(emit func(row.Row) error) error {
 		var packed []byte
 		d := decoder{columns: columns}
-		err := s.query(ctx, query, func(values []driver.Value) error {
+		return s.query(ctx, query, func(values []driver.Value) error {
 			packed = d.pack(packed[:0], values, 0, len(columns))
-			if !yield(row.Unpack(make(row.Row, 0, len(columns)), packed), nil) {
-				return errStopped
-			}
-			return nil
+			return emit(row.Unpack(make(row.Row, 0, len(columns)), packed))
 		})
-		if err != nil && !errors.Is(err, errStopped) {
-			yield(nil, s.explain(err))
-		}
-	}
+	})
 }
 
 // selectList returns the expressions that read the columns.

@@ -152,6 +152,14 @@ func (s *Session) exec(ctx context.Context, statement string) (int64, error) {
 	return count, nil
 }
 
+// write runs an UPDATE or DELETE and returns its count.
+func (s *Session) write(ctx context.Context, statement string) (int64, error) {
+	if counter, ok := s.Dialect.(Counter); ok {
+		return counter.Write(ctx, s.conn, statement)
+	}
+	return s.exec(ctx, statement)
+}
+
 func (s *Session) number(ctx context.Context, query string) (n int64, err error) {
 	err = s.conn.GetContext(ctx, &n, query)
 	return n, err

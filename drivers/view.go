@@ -70,10 +70,12 @@ func (v *View) ref(column int) string {
 	return "NULL"
 }
 
-func (v *View) live() string {
+func (v *View) live() string { return v.spell(v.Live) }
+
+func (v *View) spell(tests AnyOf) string {
 	d := v.Session.Dialect
-	terms := make([]string, len(v.Live))
-	for i, t := range v.Live {
+	terms := make([]string, len(tests))
+	for i, t := range tests {
 		c, ref := &v.Table.Columns[t.Column], v.ref(t.Column)
 		switch literal := d.Literal(c, t.Value); {
 		case t.Value == row.Null && t.Comparison == Is:
@@ -130,13 +132,13 @@ func (v *View) Count(ctx context.Context) (int64, error) {
 	return n, v.failed("counting", err)
 }
 
-// Empty reports whether the view has no rows at all, live or not.
-func (v *View) Empty(ctx context.Context) (bool, error) {
+// Any reports whether the tests hold for some row in view, live or not.
+func (v *View) Any(ctx context.Context, tests AnyOf) (bool, error) {
 	if v.Table.Missing {
-		return true, nil
+		return false, nil
 	}
-	n, err := v.Session.number(ctx, "SELECT CASE WHEN EXISTS (SELECT 1 FROM "+v.Table.SQL+where(v.Where)+") THEN 1 ELSE 0 END")
-	return n == 0, v.failed("reading", err)
+	n, err := v.Session.number(ctx, "SELECT CASE WHEN EXISTS (SELECT 1 FROM "+v.Table.SQL+where(v.Where, v.spell(tests))+") THEN 1 ELSE 0 END")
+	return n > 0, v.failed("reading", err)
 }
 
 // Max returns the largest whole number in a column of the whole table, or zero if it has none.

@@ -50,38 +50,6 @@ func (c Change) Image() Row {
 // Changes is a stream of changes. An error ends it, and comes with a zero Change.
 type Changes = iter.Seq2[Change, error]
 
-// Stream returns the given items as a stream that cannot fail.
-func Stream[T any](items ...T) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		for _, item := range items {
-			if !yield(item, nil) {
-				return
-			}
-		}
-	}
-}
-
-// Expand returns the stream of all that step makes of each item of in. The first error ends it.
-func Expand[In, Out any](in iter.Seq2[In, error], step func(In) ([]Out, error)) iter.Seq2[Out, error] {
-	return func(yield func(Out, error) bool) {
-		for item, err := range in {
-			var made []Out
-			if err == nil {
-				made, err = step(item)
-			}
-			if err != nil {
-				yield(*new(Out), err)
-				return
-			}
-			for _, out := range made {
-				if !yield(out, nil) {
-					return
-				}
-			}
-		}
-	}
-}
-
 // A Record is a source row in the target's layout: Unset in the columns that the source lacks.
 type Record struct {
 	Row Row

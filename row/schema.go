@@ -1,6 +1,7 @@
 package row
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -15,13 +16,50 @@ type Column struct {
 // A Schema lists the columns of rows, in order.
 type Schema []Column
 
-// Index returns the position of the column with this name, or -1. Letter case and surrounding
+// Index returns the position of the column with this name, or [None]. Letter case and surrounding
 // spaces count only where they tell two columns apart.
 func (s Schema) Index(name string) int {
 	if exact := slices.IndexFunc(s, func(c Column) bool { return c.Name == name }); exact >= 0 {
 		return exact
 	}
 	return slices.IndexFunc(s, func(c Column) bool { return SameName(c.Name, name) })
+}
+
+// Find returns the positions of the named columns. An error starts with the flag that named them.
+func (s Schema) Find(flag string, names ...string) ([]int, error) {
+	positions := make([]int, len(names))
+	for i, name := range names {
+		if positions[i] = s.Index(name); positions[i] < 0 {
+			return nil, fmt.Errorf("%s: there is no column %s among %s", flag, Quote(name), strings.Join(s.Names(), ", "))
+		}
+	}
+	return positions, nil
+}
+
+// None is the position of a column that is not in use.
+const None = -1
+
+// FindOptional is Find for one name. It returns [None] if that is empty.
+func (s Schema) FindOptional(flag, name string) (int, error) {
+	if name == "" {
+		return None, nil
+	}
+	found, err := s.Find(flag, name)
+	if err != nil {
+		return None, err
+	}
+	return found[0], nil
+}
+
+// Except returns the positions of all columns but the given ones.
+func (s Schema) Except(excluded ...[]int) []int {
+	all, kept := slices.Concat(excluded...), []int{}
+	for i := range s {
+		if !slices.Contains(all, i) {
+			kept = append(kept, i)
+		}
+	}
+	return kept
 }
 
 // SameName reports whether two column names match, whatever their case or surrounding spaces.

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"errors"
 	"iter"
 
 	"github.com/rowdelta/rowdelta/row"
@@ -15,24 +14,19 @@ type Packer struct {
 
 	block Block
 	rows  int64
-	yield func(Block, error) bool
+	emit  func(Block) error
 }
-
-var errStopped = errors.New("the reader stopped")
 
 // Pack returns the blocks of the rows that produce writes, each with the given number of columns.
 // Rows are numbered from firstLine, and each counts as one unit of progress.
 func Pack(origin string, firstLine int64, columns int, produce func(*Packer) error) iter.Seq2[Block, error] {
-	return func(yield func(Block, error) bool) {
-		p := &Packer{block: Block{Format: packedFormat(columns), Origin: origin, Line: firstLine}, yield: yield}
-		err := produce(p)
-		if err == nil && p.rows > 0 {
-			err = p.flush()
+	return row.Produce(func(emit func(Block) error) error {
+		p := &Packer{block: Block{Format: packedFormat(columns), Origin: origin, Line: firstLine}, emit: emit}
+		if err := produce(p); err != nil || p.rows == 0 {
+			return err
 		}
-		if err != nil && !errors.Is(err, errStopped) {
-			yield(Block{}, err)
-		}
-	}
+		return p.flush()
+	})
 }
 
 // EndRow ends a row. The producer must stop at an error, and return or wrap it.
@@ -56,8 +50,8 @@ func (p *Packer) count() error {
 
 func (p *Packer) flush() error {
 	p.block.Data, p.block.Progress = p.Data, p.rows
-	if !p.yield(p.block, nil) {
-		return errStopped
+	if err := p.emit(p.block); err != nil {
+		return err
 	}
 	p.block.Line += p.rows
 	p.Data, p.rows = p.Data[:0], 0

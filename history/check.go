@@ -1,0 +1,67 @@
+package history
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rowdelta/rowdelta/row"
+)
+
+// A Finding is something worth saying about a key's versions.
+type Finding string
+
+// The findings. Gap and EmptyInterval are no faults.
+const (
+	TwoCurrent     Finding = "two current rows"
+	Overlap        Finding = "overlapping versions"
+	EndBeforeStart Finding = "end before start"
+	FlagAtOdds     Finding = "flag at odds with dates"
+	OtherOpenEnd   Finding = "open end other than --open-end"
+	Gap            Finding = "gap"
+	EmptyInterval  Finding = "empty interval"
+)
+
+// Fault reports whether the finding means that the history is broken.
+func (f Finding) Fault() bool { return f != Gap && f != EmptyInterval }
+
+// Check returns what there is to say about all the rows of one key: each fault once, and a Gap or
+// EmptyInterval for every one that there is.
+func (b *Books) Check(rows []row.Row) ([]Finding, error) {
+	versions, err := b.versions(rows, func(_, _ row.Row) int { return 0 })
+	if err != nil {
+		return nil, err
+	}
+	var findings []Finding
+	note := func(f Finding, applies bool) {
+		if applies && (!f.Fault() || !slices.Contains(findings, f)) {
+			findings = append(findings, f)
+		}
+	}
+	var open, flagged int
+	var reached time.Time // the latest end so far
+	dated, started := b.ValidFrom != row.None && b.ValidTo != row.None, false
+	for _, v := range versions {
+		if v.open() {
+			open++
+		}
+		if b.Current.Says(v.row) {
+			flagged++
+		}
+		note(TwoCurrent, open > 1 && b.Current.Column == row.None || flagged > 1)
+		note(OtherOpenEnd, v.foreignEnd)
+		note(FlagAtOdds, b.flagAtOdds(v))
+		if !dated {
+			continue
+		}
+		note(EndBeforeStart, v.end.Before(v.from))
+		note(EmptyInterval, v.end.Equal(v.from))
+		if v.end.After(v.from) {
+			note(Overlap, started && v.from.Before(reached))
+			note(Gap, started && v.from.After(reached))
+			if !started || v.end.After(reached) {
+				started, reached = true, v.end
+			}
+		}
+	}
+	return findings, nil
+}

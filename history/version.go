@@ -1,0 +1,130 @@
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rowdelta/rowdelta/row"
+)
+
+// The start of a version that has none, and the end of one that has not ended. Both lie beyond
+// the infinities of [row.Type.ToTime].
+var (
+	always  = time.Date(-99_999_999, 1, 1, 0, 0, 0, 0, time.UTC)
+	forever = time.Date(99_999_999, 1, 1, 0, 0, 0, 0, time.UTC)
+)
+
+// A version is one row of a key's history. It holds for [from, end).
+type version struct {
+	stored    row.Row // nil if this run adds it
+	row       row.Row
+	from, end time.Time
+	position  int64
+	// foreignEnd says that the row ends in an open-end marker that is not the one in force.
+	foreignEnd bool
+}
+
+func (v *version) open() bool { return v.end.Equal(forever) }
+
+func (v *version) covers(t time.Time) bool { return !t.Before(v.from) && t.Before(v.end) }
+
+// versions reads stored rows, in order of time.
+func (b *Books) versions(rows []row.Row, older func(a, b row.Row) int) ([]*version, error) {
+	versions := make([]*version, len(rows))
+	for i, r := range rows {
+		var err error
+		if versions[i], err = b.read(r); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortStableFunc(versions, func(x, y *version) int {
+		return cmp.Or(x.from.Compare(y.from), x.end.Compare(y.end), cmp.Compare(b.number(x), b.number(y)), older(x.row, y.row))
+	})
+	return versions, nil
+}
+
+func (b *Books) read(r row.Row) (v *version, err error) {
+	v = &version{stored: r, row: r, from: always, end: forever}
+	if b.ValidFrom != row.None && r[b.ValidFrom].Present() {
+		if v.from, err = b.from.ToTime(r[b.ValidFrom]); err != nil {
+			return nil, fmt.Errorf("%s is %w", b.schema.Describe(r, []int{b.ValidFrom}), err)
+		}
+	}
+	switch {
+	case b.ValidTo == row.None:
+		if !b.Current.Says(r) {
+			v.end = v.from // It has ended, at a time that the table does not keep.
+		}
+	case r[b.ValidTo] == b.OpenEnd:
+	case !r[b.ValidTo].Present():
+		v.foreignEnd = true
+	default:
+		end, err := b.to.ToTime(r[b.ValidTo])
+		if err != nil {
+			return nil, fmt.Errorf("%s is %w", b.schema.Describe(r, []int{b.ValidTo}), err)
+		}
+		if marker, err := b.to.ToTime(b.OpenEnd); err == nil && marker.Equal(end) {
+			break // A text column may spell the marker in another way.
+		}
+		if v.foreignEnd = end.Year() >= farYear; !v.foreignEnd {
+			v.end = b.step(end, +1)
+		}
+	}
+	return v, nil
+}
+
+func (b *Books) number(v *version) int64 {
+	if b.Version == row.None || !v.row[b.Version].Present() {
+		return 0
+	}
+	whole, _ := (&row.Type{Kind: row.Integer}).Parse(v.row[b.Version].Text())
+	return max(whole.Rank(), 0)
+}
+
+// flagAtOdds reports whether a version's flag contradicts its end.
+func (b *Books) flagAtOdds(v *version) bool {
+	return b.Current.Column != row.None && b.Current.Says(v.row) != v.open()
+}
+
+// set changes one value, on a copy if the row is still the stored one.
+func (v *version) set(column int, value row.Value) {
+	if column == row.None || v.row[column] == value {
+		return
+	}
+	if v.stored != nil && &v.row[0] == &v.stored[0] {
+		v.row = slices.Clone(v.stored)
+	}
+	v.row[column] = value
+}
+
+func (b *Books) setStart(v *version, from time.Time) error {
+	if v.from = from; b.ValidFrom == row.None {
+		return nil
+	}
+	value, err := b.from.FromTime(from)
+	v.set(b.ValidFrom, value)
+	return err
+}
+
+func (b *Books) setEnd(v *version, end time.Time) (err error) {
+	value, flag := b.OpenEnd, b.Current.Yes
+	if v.end = end; !v.open() {
+		if flag = b.Current.No; b.ValidTo != row.None {
+			value, err = b.to.FromTime(b.step(end, -1))
+		}
+	}
+	v.set(b.ValidTo, value)
+	v.set(b.Current.Column, flag)
+	return err
+}
+
+func (b *Books) setNumber(v *version, n int64) error {
+	if b.Version == row.None {
+		return nil
+	}
+	value, err := b.schema[b.Version].Type.Parse(fmt.Sprint(n))
+	v.set(b.Version, value)
+	return err
+}

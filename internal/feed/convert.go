@@ -1,0 +1,218 @@
+package feed
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"math"
+	"strconv"
+
+	"github.com/rowdelta/rowdelta/internal/notation"
+	"github.com/rowdelta/rowdelta/row"
+	"github.com/rowdelta/rowdelta/source"
+)
+
+// A step makes one value of a row.
+type step struct {
+	Input
+	number   int // in the feed's steps
+	column   row.Column
+	constant []byte // packed
+	// asIs is the length up to which text needs no check, NUL bytes aside.
+	asIs int
+	// local says that the user has named a notation, which then comes before the plain one.
+	local bool
+}
+
+func (f *Feed) newStep(number int, column row.Column, input Input) step {
+	s := step{Input: input, number: number, column: column, constant: row.Row{input.Constant}.Pack(nil)}
+	t := &s.column.Type
+	if t.Kind == row.Text && !t.Padded {
+		if s.asIs = t.Length; t.Length == 0 {
+			s.asIs = math.MaxInt
+		}
+	}
+	if input.Field != row.None {
+		s.local = f.Untyped && f.binding.Notation.Overrides(t.Kind)
+		t.Truthy = t.Truthy || !f.Untyped && f.Columns[input.Field].Type.Kind == row.Boolean
+	}
+	return s
+}
+
+// A converter is one goroutine's buffers and accounts.
+type converter struct {
+	*Feed
+	record  source.Record
+	batch   row.Batch
+	origin  string
+	hasNUL  bool
+	plain   []byte
+	rounded []int // the columns rounded in this record
+
+	rows, blanks int64
+	roundings    []int64
+	sums         []sum
+}
+
+func (f *Feed) newConverter() *converter {
+	return &converter{Feed: f, roundings: make([]int64, len(f.binding.Schema)), sums: make([]sum, len(f.binding.Sums))}
+}
+
+func (c *converter) start(block source.Block) {
+	c.origin, c.hasNUL = block.Origin, c.Delimiter == 0 || bytes.IndexByte(block.Data, 0) >= 0
+}
+
+// scan adds the record to the batch and the accounts.
+func (c *converter) scan(ctx context.Context, position int64) error {
+	if c.record.Blank {
+		c.blanks++
+		return nil
+	}
+	c.rows++
+	start, keys := len(c.batch.Data), len(c.binding.Key)
+	batched, sums := keys+len(c.binding.Values), len(c.order)-len(c.sums)
+	data, keyEnd, end, sumsStart := c.batch.Data, 0, 0, 0
+	err := c.record.Fault
+	if len(c.rejected) > 0 && err == nil {
+		err = c.rejected[position].reason
+	}
+	if c.rounded = c.rounded[:0]; err == nil {
+		if data, err = c.appendAll(ctx, data, c.order[:keys]); err == nil {
+			keyEnd = len(data)
+			data, err = c.appendAll(ctx, data, c.order[keys:batched])
+		}
+		if end = len(data); err == nil && batched < len(c.order) {
+			if data, err = c.appendAll(ctx, data, c.order[batched:sums]); err == nil {
+				sumsStart = len(data)
+				data, err = c.appendAll(ctx, data, c.order[sums:])
+			}
+		}
+	}
+	if err != nil {
+		c.batch.Data = c.batch.Data[:start]
+		return c.setAside(ctx, position, err)
+	}
+	for i, rest := 0, data[sumsStart:]; i < len(c.sums); i++ {
+		var text []byte
+		text, rest = row.CutField(rest)
+		c.sums[i].add(text)
+	}
+	for _, column := range c.rounded {
+		c.roundings[column]++
+	}
+	c.batch.Data = data[:end]
+	c.batch.Add(keyEnd, position)
+	return nil
+}
+
+// appendAll appends the record's values for the steps, as packed fields.
+func (c *converter) appendAll(ctx context.Context, dst []byte, steps []*step) (_ []byte, err error) {
+	for _, s := range steps {
+		if s.Field == row.None {
+			dst = append(dst, s.constant...)
+			continue
+		}
+		text := c.record.Fields[s.Field]
+		switch {
+		case len(text) == 0:
+			dst, err = c.appendEmpty(dst, s, text == nil)
+		case len(text) <= s.asIs && !(c.hasNUL && s.column.Type.NoNUL):
+			dst = row.AppendField(dst, text)
+		default:
+			dst, err = c.appendValue(ctx, dst, s, text)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return dst, nil
+}
+
+var errNull = errors.New("is empty, but cannot be NULL")
+
+// appendEmpty decides between NULL and the empty value.
+func (c *converter) appendEmpty(dst []byte, s *step, null bool) ([]byte, error) {
+	if isText := s.column.Type.Kind == row.Text; c.BlankIsNull {
+		null = !isText || null && !s.column.NotNull
+	}
+	switch {
+	case !null && !c.binding.EmptyIsNull:
+		dst, mark := row.OpenField(dst)
+		dst, _, err := s.column.Type.Append(dst, nil)
+		if err != nil {
+			return nil, s.misfit(nil, err)
+		}
+		return row.CloseField(dst, mark), nil
+	case s.column.NotNull:
+		return nil, fmt.Errorf("column %s %w", s.column.Name, errNull)
+	default:
+		return row.AppendNull(dst), nil
+	}
+}
+
+func (c *converter) appendValue(ctx context.Context, dst []byte, s *step, text []byte) ([]byte, error) {
+	t := &s.column.Type
+	opened, mark := row.OpenField(dst)
+	out, rounded, err := opened, false, row.ErrSyntax
+	if !s.local {
+		out, rounded, err = t.Append(opened, text)
+	}
+	if err != nil && c.Untyped && errors.Is(err, row.ErrSyntax) {
+		if c.BlankIsNull && len(bytes.TrimSpace(text)) == 0 {
+			return c.appendEmpty(dst, s, true)
+		}
+		survey, surveyErr := c.notations(ctx)
+		if surveyErr != nil {
+			return nil, fatal{surveyErr}
+		}
+		if c.plain, err = survey.Plain(c.plain[:0], text, s.Field, t.Kind); errors.Is(err, notation.ErrAmbiguous) {
+			return nil, fatal{fmt.Errorf("%s: %w", place(c.origin, c.record.Line), s.misfit(text, err))}
+		} else if err == nil {
+			out, rounded, err = t.Append(opened, c.plain)
+		}
+	}
+	if err != nil {
+		return nil, s.misfit(text, err)
+	}
+	if rounded && !s.Echo {
+		c.rounded = append(c.rounded, s.number)
+	}
+	return row.CloseField(out, mark), nil
+}
+
+func (s *step) misfit(text []byte, reason error) error {
+	return fmt.Errorf("column %s: %s is %w", s.column.Name, row.Quote(string(text)), reason)
+}
+
+// whole returns the record as a row.
+func (c *converter) whole(ctx context.Context, steps []*step) (r row.Row, err error) {
+	if c.batch.Data, err = c.appendAll(ctx, c.batch.Data[:0], steps); err != nil {
+		return nil, err
+	}
+	c.rounded = c.rounded[:0]
+	r = row.Unpack(make(row.Row, 0, len(steps)), c.batch.Data)
+	for i, s := range steps {
+		if s.Checksum == nil {
+			continue
+		}
+		if r[i], err = s.column.Type.Parse(c.checksum(s.Checksum)); err != nil {
+			return nil, fatal{fmt.Errorf("%s: --checksum: column %s: %w", place(c.origin, c.record.Line), s.column.Name, err)}
+		}
+	}
+	return r, nil
+}
+
+// checksum is that of Talend's tAddCRCRow.
+func (c *converter) checksum(fields []int) string {
+	var crc uint32
+	for _, field := range fields {
+		text := c.record.Fields[field]
+		if text == nil {
+			text = []byte("null")
+		}
+		crc = crc32.Update(crc, crc32.IEEETable, text)
+	}
+	return strconv.FormatUint(uint64(crc), 10)
+}

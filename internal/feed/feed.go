@@ -1,0 +1,203 @@
+// Package feed turns a source's records into rows of the target's types. It is the input that
+// package modes pairs, and it keeps the accounts of what was read.
+package feed
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/rowdelta/rowdelta/internal/notation"
+	"github.com/rowdelta/rowdelta/row"
+	"github.com/rowdelta/rowdelta/source"
+)
+
+// A Binding says how source records become rows.
+type Binding struct {
+	Schema row.Schema
+	// Inputs has one entry per column of the schema.
+	Inputs []Input
+	// Key and Values are the columns of a scan's batches.
+	Key, Values []int
+	// Sums are the source columns to total.
+	Sums     []int
+	Notation notation.Options
+	// EmptyIsNull makes the empty string NULL in text columns too.
+	EmptyIsNull bool
+	// Divert lets a scan go on after invalid rows, up to MaxInvalid of them.
+	Divert     bool
+	MaxInvalid int64
+	// Vet has the server respell the values of a Vetted input, and reject those that do not fit.
+	Vet     func(ctx context.Context, column int, values []row.Value, reject func(i int, reason error) error) error
+	Workers int
+	// Progress, if set, is told of each few thousand rows that a scan has read.
+	Progress func(rows int64)
+}
+
+// An Input says where one column's values come from.
+type Input struct {
+	// Field is a column of the source, or [row.None].
+	Field int
+	// Constant is the value if there is no Field, and is usually Unset.
+	Constant row.Value
+	// Checksum, if not nil, lists the source columns whose CRC-32 is the value.
+	Checksum []int
+	// Echo marks a second use of a field, whose rounding is not counted.
+	Echo   bool
+	Vetted bool
+}
+
+// Totals are the accounts of a source.
+type Totals struct {
+	// Rows counts valid and invalid rows. Skipped counts title lines and blank lines.
+	Rows, Invalid, Skipped int64
+	// Keyless counts the invalid rows whose key cannot be read.
+	Keyless int64
+	// Rounded counts values by column of the schema.
+	Rounded []int64
+	// Sums are decimal texts, in the order of [Binding.Sums].
+	Sums []string
+}
+
+// A Feed is a spool with a binding.
+type Feed struct {
+	*Spool
+	binding Binding
+	steps   []step // one per column of the schema, then one per sum
+	// A scan takes the steps in this order: the key, the values, and those that it only checks.
+	order []*step
+
+	surveyOnce sync.Once
+	survey     *notation.Survey
+	surveyErr  error
+
+	mu       sync.Mutex
+	invalid  map[int64]fault
+	rejected map[int64]fault // the part of invalid that only the server could find
+	scanned  []*converter
+}
+
+// New binds a spool, which remains the caller's to close.
+func New(spool *Spool, b Binding) *Feed {
+	f := &Feed{Spool: spool, binding: b, invalid: map[int64]fault{}, rejected: map[int64]fault{}}
+	for i, input := range b.Inputs {
+		f.steps = append(f.steps, f.newStep(i, b.Schema[i], input))
+	}
+	for _, field := range b.Sums {
+		column := row.Column{Name: spool.Columns[field].Name, Type: row.Type{Kind: row.Decimal}}
+		f.steps = append(f.steps, f.newStep(len(f.steps), column, Input{Field: field, Echo: true}))
+	}
+	batched := slices.Concat(b.Key, b.Values)
+	for _, i := range batched {
+		f.order = append(f.order, &f.steps[i])
+	}
+	for i := range f.steps {
+		if f.steps[i].Field != row.None && !slices.Contains(batched, i) {
+			f.order = append(f.order, &f.steps[i])
+		}
+	}
+	return f
+}
+
+// Unordered reports whether the source's order is arbitrary.
+func (f *Feed) Unordered() bool { return f.Source.Unordered }
+
+// Place names a record's place for a message.
+func (f *Feed) Place(r row.Record) string { return place(f.origin(r.Position), r.Line) }
+
+// ScanInOrder is Scan on one worker.
+func (f *Feed) ScanInOrder(ctx context.Context, visit row.Visitor) error { return f.Scan(ctx, 1, visit) }
+
+// Scan checks every record, and gives the keys and compared values to visit, with their positions.
+// An invalid row that is diverted has values that equal no row's.
+func (f *Feed) Scan(ctx context.Context, workers int, visit row.Visitor) error {
+	f.scanned = make([]*converter, workers)
+	for i := range f.scanned {
+		f.scanned[i] = f.newConverter()
+	}
+	return f.each(ctx, workers, func(worker, number int, block source.Block) error {
+		c := f.scanned[worker]
+		c.start(block)
+		c.batch.Reset()
+		before := c.rows
+		err := records(block, &c.record, func(index int) error { return c.scan(ctx, source.Position(number, index)) })
+		if err != nil {
+			return err
+		}
+		if f.binding.Progress != nil {
+			f.binding.Progress(c.rows - before)
+		}
+		return visit(worker, &c.batch)
+	})
+}
+
+// Totals returns the accounts. It follows a complete scan, and the fetches whose findings should count.
+func (f *Feed) Totals(ctx context.Context) (Totals, error) {
+	if len(f.rejected) > 0 { // The scan counted rows that the server has rejected since.
+		if err := f.Scan(ctx, f.binding.Workers, func(int, *row.Batch) error { return nil }); err != nil {
+			return Totals{}, err
+		}
+	}
+	t := Totals{Invalid: int64(len(f.invalid)), Skipped: f.Skipped, Rounded: make([]int64, len(f.binding.Schema))}
+	for found := range maps.Values(f.invalid) {
+		if found.keyless {
+			t.Keyless++
+		}
+	}
+	sums := make([]sum, len(f.binding.Sums))
+	for _, c := range f.scanned {
+		t.Rows, t.Skipped = t.Rows+c.rows, t.Skipped+c.blanks
+		for i, n := range c.roundings {
+			t.Rounded[i] += n
+		}
+		for i := range sums {
+			sums[i].merge(&c.sums[i])
+		}
+	}
+	for i := range sums {
+		t.Sums = append(t.Sums, sums[i].String())
+	}
+	return t, nil
+}
+
+// Survey reads the whole source for the notation of its numbers and dates. The columns' kinds say
+// what each is meant for.
+func (s *Spool) Survey(ctx context.Context, columns row.Schema, o notation.Options, workers int) (*notation.Survey, error) {
+	surveys := make([]*notation.Survey, workers)
+	for i := range surveys {
+		surveys[i] = notation.NewSurvey(columns, s.Delimiter, o)
+	}
+	err := s.each(ctx, workers, func(worker, _ int, block source.Block) error {
+		var rec source.Record
+		return records(block, &rec, func(int) error {
+			if !rec.Blank && rec.Fault == nil {
+				surveys[worker].Observe(block.Origin, &rec)
+			}
+			return nil
+		})
+	})
+	for _, other := range surveys[1:] {
+		surveys[0].Merge(other)
+	}
+	return surveys[0], err
+}
+
+// notations surveys the source once, and only when a value is not in plain notation.
+func (f *Feed) notations(ctx context.Context) (*notation.Survey, error) {
+	f.surveyOnce.Do(func() {
+		columns := make(row.Schema, len(f.Columns))
+		for i, c := range f.Columns {
+			columns[i].Name = c.Name
+		}
+		for _, s := range f.steps {
+			if s.Field != row.None && columns[s.Field].Type.Kind == row.Text {
+				columns[s.Field].Type.Kind = s.column.Type.Kind
+			}
+		}
+		if f.survey, f.surveyErr = f.Survey(ctx, columns, f.binding.Notation, f.binding.Workers); f.surveyErr == nil {
+			f.surveyErr = f.survey.Conflict()
+		}
+	})
+	return f.survey, f.surveyErr
+}

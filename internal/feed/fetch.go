@@ -1,0 +1,254 @@
+package feed
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/rowdelta/rowdelta/row"
+	"github.com/rowdelta/rowdelta/source"
+)
+
+// vetBatch is how many records wait for one round trip to the server.
+const vetBatch = 20_000
+
+// Fetch yields the marked records, or all if marks is nil, in source order. It follows a scan.
+// Invalid rows whose key cannot be read are left out.
+func (f *Feed) Fetch(ctx context.Context, marks *source.Marks) iter.Seq2[row.Record, error] {
+	vetted := slices.ContainsFunc(f.binding.Inputs, func(input Input) bool { return input.Vetted })
+	return row.Produce(func(emit func(row.Record) error) error {
+		var waiting []row.Record
+		flush := func() error {
+			if err := f.vet(ctx, waiting); err != nil {
+				return err
+			}
+			for _, r := range waiting {
+				if r.Row == nil {
+					continue
+				}
+				if err := emit(r); err != nil {
+					return err
+				}
+			}
+			waiting = waiting[:0]
+			return nil
+		}
+		err := f.fetchBlocks(ctx, marks, func(fetched []row.Record) error {
+			if waiting = append(waiting, fetched...); vetted && len(waiting) < vetBatch {
+				return nil
+			}
+			return flush()
+		})
+		if err != nil {
+			return err
+		}
+		return flush()
+	})
+}
+
+// fetchBlocks decodes blocks on all workers, and hands their records over in order.
+func (f *Feed) fetchBlocks(ctx context.Context, marks *source.Marks, handOver func([]row.Record) error) error {
+	type task struct {
+		*converter
+		buf     []byte
+		done    sync.WaitGroup
+		records []row.Record
+		err     error
+	}
+	tasks := make([]task, 2*f.binding.Workers)
+	defer func() {
+		for i := range tasks {
+			tasks[i].done.Wait()
+		}
+	}()
+	var numbers []int
+	for number := range f.known() {
+		if marks == nil || marks.Touches(number) {
+			numbers = append(numbers, number)
+		}
+	}
+	// Each turn collects what its task began one round ago, and then starts the task on another block.
+	for turn := range len(numbers) + len(tasks) {
+		t := &tasks[turn%len(tasks)]
+		if t.done.Wait(); t.err == nil {
+			if t.err = context.Cause(ctx); t.err == nil {
+				t.err = handOver(t.records)
+			}
+		}
+		if t.records = t.records[:0]; t.err != nil {
+			return t.err
+		}
+		if turn >= len(numbers) {
+			continue
+		}
+		if t.converter == nil {
+			t.converter = f.newConverter()
+		}
+		t.done.Go(func() {
+			var block source.Block
+			if block, t.err = f.read(numbers[turn], t.buf); t.err == nil {
+				t.buf = block.Data
+				t.records, t.err = t.fetch(ctx, t.records, numbers[turn], block, marks)
+			}
+		})
+	}
+	return nil
+}
+
+func (c *converter) fetch(ctx context.Context, fetched []row.Record, number int, block source.Block, marks *source.Marks) (_ []row.Record, err error) {
+	c.start(block)
+	steps := make([]*step, len(c.binding.Schema))
+	for i := range steps {
+		steps[i] = &c.steps[i]
+	}
+	add := func(index int) error {
+		r := row.Record{Position: source.Position(number, index), Line: c.record.Line}
+		var found fault
+		if c.binding.Divert {
+			found, r.Invalid = c.faultAt(r.Position)
+		}
+		switch {
+		case c.record.Blank || found.keyless:
+			return nil
+		case r.Invalid:
+			r.Row, err = c.keyOnly(ctx)
+		default:
+			r.Row, err = c.whole(ctx, steps)
+		}
+		fetched = append(fetched, r)
+		return err
+	}
+	if marks == nil {
+		err = records(block, &c.record, add)
+		return fetched, err
+	}
+	cursor, err := block.Format.Open(block)
+	if err != nil {
+		return nil, err
+	}
+	next := 0
+	for index := range marks.In(number) {
+		cursor.Skip(index - next)
+		if _, err = cursor.Next(&c.record); err != nil || add(index) != nil {
+			break
+		}
+		next = index + 1
+	}
+	return fetched, err
+}
+
+func (c *converter) keyOnly(ctx context.Context) (row.Row, error) {
+	key, err := c.whole(ctx, c.order[:len(c.binding.Key)])
+	r := row.Blank(len(c.binding.Schema))
+	for i, v := range key {
+		r[c.binding.Key[i]] = v
+	}
+	return r, err
+}
+
+// vet has the server check and respell what only it can. Rows that a scan found unchanged need no
+// such check, since the server has stored those very texts. A record that loses its key loses its Row.
+func (f *Feed) vet(ctx context.Context, fetched []row.Record) error {
+	for column, input := range f.binding.Inputs {
+		if !input.Vetted {
+			continue
+		}
+		s := &f.steps[column]
+		var values []row.Value
+		var owners []*row.Record
+		for i := range fetched {
+			if r := &fetched[i]; r.Row != nil && s.needsVetting(r.Row[column]) {
+				values, owners = append(values, r.Row[column]), append(owners, r)
+			}
+		}
+		if len(values) == 0 {
+			continue
+		}
+		err := f.binding.Vet(ctx, column, values, func(i int, reason error) error {
+			r := owners[i]
+			found := fault{s.misfit([]byte(r.Row[column].Text()), reason), slices.Contains(f.binding.Key, column)}
+			if r.Invalid, f.rejected[r.Position] = true, found; found.keyless {
+				r.Row = nil
+			}
+			return f.note(*r, found)
+		})
+		if err != nil {
+			return err
+		}
+		for i, r := range owners {
+			if r.Row != nil {
+				r.Row[column] = values[i]
+			}
+		}
+	}
+	return nil
+}
+
+// needsVetting spares the server ASCII text, which every character set has.
+func (s *step) needsVetting(v row.Value) bool {
+	return v.Present() && (s.column.Type.Kind != row.Text || strings.ContainsFunc(v.Text(), func(r rune) bool { return r >= utf8.RuneSelf }))
+}
+
+// Valid yields, as the source spells them and in its order, the valid rows at the wanted positions.
+func (f *Feed) Valid(ctx context.Context, wanted func(position int64) bool) iter.Seq2[row.Row, error] {
+	return f.spelled(ctx, func(position int64, rec *source.Record) row.Row {
+		if _, invalid := f.invalid[position]; invalid || !wanted(position) {
+			return nil
+		}
+		return f.fields(rec)
+	})
+}
+
+// Invalid yields the invalid rows in the same way, each followed by its line and the reason.
+func (f *Feed) Invalid(ctx context.Context) iter.Seq2[row.Row, error] {
+	if len(f.invalid) == 0 {
+		return row.Stream[row.Row]()
+	}
+	return f.spelled(ctx, func(position int64, rec *source.Record) row.Row {
+		found, invalid := f.invalid[position]
+		if !invalid {
+			return nil
+		}
+		return append(f.fields(rec), row.Of(strconv.FormatInt(rec.Line, 10)), row.Of(found.reason.Error()))
+	})
+}
+
+func (f *Feed) spelled(ctx context.Context, choose func(position int64, rec *source.Record) row.Row) iter.Seq2[row.Row, error] {
+	return row.Produce(func(emit func(row.Row) error) error {
+		var block source.Block
+		var rec source.Record
+		err := context.Cause(ctx)
+		for number := 0; number < f.known() && err == nil; number++ {
+			if block, err = f.read(number, block.Data); err != nil {
+				break
+			}
+			err = records(block, &rec, func(index int) error {
+				if rec.Blank {
+					return context.Cause(ctx)
+				}
+				if r := choose(source.Position(number, index), &rec); r != nil {
+					return emit(r)
+				}
+				return nil
+			})
+		}
+		return err
+	})
+}
+
+// fields returns one value per source column. Surplus fields join the last, so that none is lost.
+func (f *Feed) fields(rec *source.Record) row.Row {
+	r := make(row.Row, len(f.Columns))
+	for i, text := range rec.Fields {
+		if last := len(r) - 1; i > last {
+			r[last] = row.Of(r[last].Text() + string(f.Delimiter) + string(text))
+		} else if text != nil {
+			r[i] = row.Of(string(text))
+		}
+	}
+	return r
+}

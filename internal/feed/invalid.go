@@ -1,0 +1,77 @@
+package feed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/rowdelta/rowdelta/row"
+)
+
+// A fault is why a row is invalid.
+type fault struct {
+	reason  error
+	keyless bool
+}
+
+// A fatal error is not the fault of one row, so diverting the row would not help.
+type fatal struct{ error }
+
+func (f fatal) Unwrap() error { return f.error }
+
+func place(origin string, line int64) string { return origin + " " + strconv.FormatInt(line, 10) }
+
+// setAside notes an invalid record, and puts its key in the batch so that it is not taken for deleted.
+func (c *converter) setAside(ctx context.Context, position int64, reason error) error {
+	if errors.As(reason, new(fatal)) {
+		return reason
+	}
+	data, keyErr := c.batch.Data, reason
+	if c.keyReadable() && !c.rejected[position].keyless {
+		if data, keyErr = c.appendAll(ctx, data, c.order[:len(c.binding.Key)]); errors.As(keyErr, new(fatal)) {
+			return keyErr
+		}
+	}
+	if keyErr == nil {
+		c.batch.Data = row.Row{row.Unset}.Pack(data)
+		c.batch.Add(len(data), position)
+	}
+	return c.note(row.Record{Position: position, Line: c.record.Line}, fault{reason, keyErr != nil})
+}
+
+// keyReadable reports whether the key's fields are surely the key's. With too few or too many
+// fields, that is so only of those before the first that could hold a stray delimiter or be cut off.
+func (c *converter) keyReadable() bool {
+	keys := c.order[:len(c.binding.Key)]
+	return c.record.Fault == nil || len(c.record.Fields) > len(keys) && !slices.ContainsFunc(keys, func(s *step) bool {
+		kind := s.column.Type.Kind
+		return s.Field >= len(keys) || kind != row.Integer && kind != row.UUID && kind != row.Date
+	})
+}
+
+// note records an invalid row, or returns the error that it is.
+func (f *Feed) note(r row.Record, found fault) error {
+	if !f.binding.Divert {
+		hint := "--divert invalid=FILE sets such rows aside"
+		if f.BlankIsNull && errors.Is(found.reason, row.ErrSyntax) {
+			hint = "--null names a text that means NULL, and " + hint
+		}
+		return fmt.Errorf("%s: %w; %s", f.Place(r), found.reason, hint)
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.invalid[r.Position] = found; int64(len(f.invalid)) > f.binding.MaxInvalid {
+		return fmt.Errorf("%w: more than %d rows are invalid, which --max-invalid allows; one is %s: %w",
+			row.ErrRefused, f.binding.MaxInvalid, f.Place(r), found.reason)
+	}
+	return nil
+}
+
+func (f *Feed) faultAt(position int64) (found fault, invalid bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	found, invalid = f.invalid[position]
+	return found, invalid
+}

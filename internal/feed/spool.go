@@ -1,0 +1,206 @@
+package feed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"math"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/rowdelta/rowdelta/internal/spill"
+	"github.com/rowdelta/rowdelta/source"
+)
+
+// spoolMemory is how much of a stream is kept without a temporary file.
+const spoolMemory = 8 << 20
+
+// A Spool lets a source, which can be read once, be read again and from several goroutines.
+// Blocks of a plain file are read from it again; of anything else the spool keeps a copy.
+type Spool struct {
+	*source.Source
+	// Progress, if set, is told how much of the source's Size has been read.
+	Progress func(done int64)
+
+	mu     sync.Mutex
+	next   func() (source.Block, error, bool)
+	stop   func()
+	end    error // io.EOF after the last block
+	blocks []spooled
+	copies *spill.File
+	done   int64
+}
+
+// A spooled block has no Data. Its Offset is in the spool's copies if it has no Path.
+type spooled struct {
+	source.Block
+	size     int
+	checksum uint64
+}
+
+// NewSpool takes over the source.
+func NewSpool(src *source.Source) *Spool {
+	s := &Spool{Source: src, copies: spill.NewFile(spoolMemory)}
+	s.next, s.stop = iter.Pull2(src.Blocks)
+	return s
+}
+
+// Close closes the source. It has been read, or is of no further use, so that cannot fail.
+func (s *Spool) Close() {
+	s.stop()
+	_ = s.Source.Close()
+	s.copies.Close()
+}
+
+// read returns block i with its data in buf, or io.EOF. Blocks are first asked for in order.
+func (s *Spool) read(i int, buf []byte) (source.Block, error) {
+	s.mu.Lock()
+	for i >= len(s.blocks) {
+		if block, err := s.pull(buf); err != nil || i < len(s.blocks) {
+			s.mu.Unlock()
+			return block, err
+		}
+	}
+	kept := s.blocks[i]
+	kept.Data = slices.Grow(buf[:0], kept.size)[:kept.size]
+	if kept.Path == "" {
+		defer s.mu.Unlock()
+		_, err := s.copies.ReadAt(kept.Data, kept.Offset)
+		return kept.Block, err
+	}
+	s.mu.Unlock()
+	return kept.Block, kept.reread()
+}
+
+func (s *Spool) pull(buf []byte) (source.Block, error) {
+	if s.end != nil {
+		return source.Block{}, s.end
+	}
+	block, err, more := s.next()
+	if !more {
+		s.end = io.EOF
+		return block, s.end
+	}
+	kept := spooled{Block: block, size: len(block.Data), checksum: xxh3.Hash(block.Data)}
+	if kept.Data = nil; err == nil && block.Path == "" {
+		kept.Offset = s.copies.Size()
+		err = s.copies.Append(block.Data)
+	}
+	if err != nil {
+		s.end = fmt.Errorf("%w", err) // Even io.EOF from a source is a failure, and not the end.
+		return block, s.end
+	}
+	s.blocks, block.Data = append(s.blocks, kept), append(buf[:0], block.Data...)
+	if s.done += block.Progress; s.Progress != nil {
+		s.Progress(s.done)
+	}
+	return block, nil
+}
+
+func (b *spooled) reread() error {
+	file, err := os.Open(b.Path)
+	if err != nil {
+		return err
+	}
+	_, err = file.ReadAt(b.Data, b.Offset)
+	if errors.Is(err, io.EOF) || err == nil && xxh3.Hash(b.Data) != b.checksum {
+		err = fmt.Errorf("%s was changed while it was being read", b.Path)
+	}
+	return errors.Join(err, file.Close())
+}
+
+// known returns the number of blocks that have been read.
+func (s *Spool) known() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.blocks)
+}
+
+func (s *Spool) origin(position int64) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.blocks[source.BlockOf(position)].Origin
+}
+
+// each gives every block to one of the workers. Of several errors it returns the one that is
+// first in the source, so that the message is the same on every run.
+func (s *Spool) each(ctx context.Context, workers int, do func(worker, number int, block source.Block) error) error {
+	var (
+		mu       sync.Mutex
+		group    sync.WaitGroup
+		next     int
+		failedAt = math.MaxInt
+		failure  error
+	)
+	take := func() (number int, ok bool) {
+		mu.Lock()
+		defer mu.Unlock()
+		next++
+		return next - 1, failure == nil
+	}
+	for worker := range workers {
+		group.Go(func() {
+			var block source.Block
+			for number, ok := take(); ok; number, ok = take() {
+				err := context.Cause(ctx)
+				if err == nil {
+					if block, err = s.read(number, block.Data); err == nil {
+						err = do(worker, number, block)
+					}
+				}
+				mu.Lock()
+				if err != nil && number < failedAt {
+					failedAt, failure = number, err
+				}
+				mu.Unlock()
+			}
+		})
+	}
+	group.Wait()
+	if failure == io.EOF { //nolint:errorlint // Only the spool's own is the end.
+		return nil
+	}
+	return failure
+}
+
+// Drain reads the whole source, so that it holds no connection any more.
+func (s *Spool) Drain(ctx context.Context) error {
+	return s.each(ctx, 1, func(int, int, source.Block) error { return nil })
+}
+
+// records calls do for each record of a block, blank ones included, with its index.
+func records(block source.Block, rec *source.Record, do func(index int) error) error {
+	cursor, err := block.Format.Open(block)
+	for index := 0; err == nil; index++ {
+		var more bool
+		if more, err = cursor.Next(rec); !more || err != nil {
+			break
+		}
+		err = do(index)
+	}
+	return err
+}
+
+var errFound = errors.New("found")
+
+// Empty reports whether the source has no rows, valid or not.
+func (s *Spool) Empty(ctx context.Context) (bool, error) {
+	var rec source.Record
+	err := s.each(ctx, 1, func(_, _ int, block source.Block) error {
+		return records(block, &rec, func(int) error {
+			if rec.Blank {
+				return nil
+			}
+			return errFound
+		})
+	})
+	if errors.Is(err, errFound) {
+		return false, nil
+	}
+	return true, err
+}

@@ -1,0 +1,164 @@
+// Package modes pairs the rows of a source and a target by key.
+//
+// Most rows have not changed, so pairing has two steps. A mode first narrows the job down, by keys
+// and digests alone, to the keys that may have changed. Only for these are whole rows then gathered
+// into groups. Narrowing errs on the side of gathering, so all modes give the same result.
+package modes
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"math/rand/v2"
+	"runtime"
+
+	"github.com/rowdelta/rowdelta/row"
+	"github.com/rowdelta/rowdelta/source"
+)
+
+// A Mode is a way to narrow.
+type Mode string
+
+// The modes. The zero value is Auto.
+const (
+	// Auto is Row for a source within [Options.LookupLimit], and otherwise Cached.
+	Auto Mode = "auto"
+	// Row looks up every source key. It reads the target's other keys only to find deletions.
+	Row Mode = "row"
+	// Sorted merges both sides in key order, and holds one key at a time.
+	Sorted Mode = "sorted"
+	// Cached indexes both sides in partitions, which Badger holds beyond the memory budget.
+	Cached Mode = "cached"
+)
+
+// DefaultMemory is the memory budget if none is given.
+const DefaultMemory = 512 << 20
+
+// A Side gives its rows as batches of keys and compared values. It can be scanned more than once.
+type Side interface {
+	// Scan gives the rows in any order, on up to that many workers.
+	Scan(ctx context.Context, workers int, visit row.Visitor) error
+	// ScanInOrder gives them on one worker: a [Table] in key order, an [Input] in source order.
+	ScanInOrder(ctx context.Context, visit row.Visitor) error
+}
+
+// An Input is a side whose batches refer to rows by position.
+type Input interface {
+	Side
+	// Fetch yields the marked records, or all if marks is nil, in source order.
+	Fetch(ctx context.Context, marks *source.Marks) iter.Seq2[row.Record, error]
+	// Unordered reports whether the source's order is arbitrary, so that Sorted must sort it.
+	Unordered() bool
+	// Place names a record's place for a message.
+	Place(row.Record) string
+}
+
+// A Table is a side whose rows are found by key. Its batches refer to rows by rank.
+// See the View of package drivers.
+type Table interface {
+	Side
+	Lookup(ctx context.Context, keys iter.Seq2[row.Row, error], found func(row.Row) error) error
+	Settle(ctx context.Context, keys iter.Seq2[row.Row, error], classified func(class int64) error,
+		found func(class int64, r row.Row) error) error
+}
+
+// Options describe the two sides and what is wanted of them.
+type Options struct {
+	Mode   Mode
+	Schema row.Schema
+	Key    []int
+	// Deletions asks for the groups of keys that the source lacks.
+	Deletions bool
+	// Exhaustive asks for the groups of unchanged keys too.
+	Exhaustive bool
+	// Ranked says that of several target rows only the one of highest rank is compared.
+	Ranked bool
+	// Fresh allows [Pairing.Fresh]. The target's scan must then show all its rows.
+	Fresh bool
+	// Inexact says that the table's server can hold different keys equal, and Unique that it keeps
+	// only one of such keys.
+	Inexact, Unique bool
+	// LookupLimit is the most source rows for which Auto looks keys up.
+	LookupLimit int64
+	// Memory is the budget in bytes.
+	Memory int
+	// Cache, if not nil, stands in for the scan of the target in Cached mode.
+	Cache *Cache
+}
+
+// Workers returns how many goroutines a memory budget allows to work on one side at once.
+func Workers(memory int) int {
+	const most, memoryEach = 8, 32 << 20
+	return max(min(runtime.GOMAXPROCS(0), most, memory/memoryEach), 1)
+}
+
+// A Pairing is the result of [Pair]. It must be closed.
+type Pairing struct {
+	*Groups
+	// Mode is the one that was used.
+	Mode Mode
+	// Quiet counts the source rows that are alone with their key and equal their target row.
+	// They are in no group.
+	Quiet int64
+	// Fresh marks source rows that are alone with a key that the target lacks. They are in no
+	// group either, so that a first load can stream them.
+	Fresh *source.Marks
+	// TargetRows is the number of rows that the target's scan showed, or -1 without one.
+	TargetRows int64
+
+	suspects *source.Marks
+}
+
+// IsQuiet reports whether the valid source row at a position is one of the Quiet ones.
+func (p *Pairing) IsQuiet(position int64) bool {
+	return p.suspects != nil && !p.suspects.Has(position) && !p.Fresh.Has(position)
+}
+
+// Pair reads both sides. The target is a [Table] or an [Input].
+func Pair(ctx context.Context, src Input, target Side, o Options) (*Pairing, error) {
+	o.Memory = cmp.Or(o.Memory, DefaultMemory)
+	table, isTable := target.(Table)
+	f := newFindings(o, !isTable)
+	defer f.missing.Close()
+	mode, err := f.narrow(ctx, src, target)
+	if err != nil {
+		return nil, err
+	}
+	p := &Pairing{Mode: mode}
+	if isTable {
+		p.Groups, err = f.gatherFromTable(ctx, src, table)
+	} else {
+		p.Groups, err = f.gatherFromInput(ctx, src, target.(Input))
+	}
+	p.Quiet, p.Fresh, p.TargetRows, p.suspects = f.quiet, &f.fresh, f.targetRows, f.suspects
+	return p, err
+}
+
+var errOverLimit = errors.New("too many rows to look up")
+
+func (f *findings) narrow(ctx context.Context, src Input, target Side) (Mode, error) {
+	seed := rand.Uint64()
+	switch f.Mode {
+	case Sorted:
+		return Sorted, f.merge(ctx, src, target, seed)
+	case Row:
+		if f.Deletions || f.byPosition {
+			f.Exhaustive = true
+			return Row, f.match(ctx, src, target, seed)
+		}
+		return Row, f.suspectAll(ctx, src, -1)
+	case Auto, "":
+		if f.LookupLimit > 0 && !f.Deletions && f.Cache == nil {
+			if err := f.suspectAll(ctx, src, f.LookupLimit); !errors.Is(err, errOverLimit) {
+				return Row, err
+			}
+		}
+		fallthrough
+	case Cached:
+		return Cached, f.match(ctx, src, target, seed)
+	default:
+		return "", fmt.Errorf("--mode is auto, row, sorted or cached, not %s", f.Mode)
+	}
+}

@@ -1,0 +1,190 @@
+package modes
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rowdelta/rowdelta/internal/spill"
+	"github.com/rowdelta/rowdelta/row"
+	"github.com/rowdelta/rowdelta/source"
+)
+
+// chunkSize is how many bytes of entries pass from a reader to the merge at once.
+const chunkSize = 64 << 10
+
+// A disorder is a row whose key is less than the one before it.
+type disorder struct {
+	side Side
+	ref  int64
+}
+
+func (disorder) Error() string { return "out of key order" }
+
+// merge narrows by reading both sides in key order.
+func (f *findings) merge(ctx context.Context, src Input, target Side, seed uint64) error {
+	group, groupCtx := errgroup.WithContext(ctx)
+	left, right := f.follow(groupCtx, group, src, seed), f.follow(groupCtx, group, target, seed)
+	group.Go(func() error { return f.zip(left, right) })
+	err := group.Wait()
+	if misplaced, ok := errors.AsType[disorder](err); ok {
+		return f.explainDisorder(ctx, misplaced.side.(Input), misplaced.ref)
+	}
+	if err == nil && right.disordered {
+		// The server's idea of byte order is not quite ours, so the merge may have missed pairs.
+		// It found every key that could be missing, though, and lookups settle the rest.
+		f.giveUp()
+	}
+	return err
+}
+
+func (f *findings) explainDisorder(ctx context.Context, input Input, position int64) error {
+	var marks source.Marks
+	marks.Add(position)
+	for record, err := range input.Fetch(ctx, &marks) {
+		if err != nil {
+			return err
+		}
+		return fmt.Errorf("%s: key %s is less than the one before it, but --mode sorted needs key order "+
+			"(numbers and times by value, text by bytes, NULL first); --mode auto takes any order",
+			input.Place(record), f.Schema.Describe(record.Row, f.Key))
+	}
+	return disorder{}
+}
+
+func (f *findings) zip(src, target *cursor) error {
+	var key, sortKey []byte
+	var sources, targets []int64
+	err := errors.Join(src.advance(), target.advance())
+	for err == nil && (src.more || target.more) {
+		least := src
+		if !src.more || target.more && bytes.Compare(target.sortKey, src.sortKey) < 0 {
+			least = target
+		}
+		key, sortKey = append(key[:0], least.entry.key...), append(sortKey[:0], least.sortKey...)
+		var t tally
+		for targets = targets[:0]; err == nil && target.at(sortKey); err = target.advance() {
+			t.addTarget(target.entry)
+			targets = append(targets, target.entry.ref)
+		}
+		for sources = sources[:0]; err == nil && src.at(sortKey); err = src.advance() {
+			t.addSource(src.entry)
+			sources = append(sources, src.entry.ref)
+		}
+		if err != nil {
+			break
+		}
+		o := f.judge(&t)
+		for _, position := range sources {
+			f.noteSource(position, o)
+		}
+		for _, position := range targets {
+			f.noteTarget(position, o)
+		}
+		err = f.noteKey(key, &t, o)
+	}
+	return err
+}
+
+// A cursor walks one side's entries, which another goroutine reads, and checks their order.
+type cursor struct {
+	side   Side
+	keys   row.Schema
+	chunks chan []byte
+	rest   []byte
+
+	more              bool
+	entry             entry
+	sortKey, previous []byte
+	disordered        bool
+}
+
+// follow starts reading a side. If that fails the cursor just ends; the group has the error.
+func (f *findings) follow(ctx context.Context, group *errgroup.Group, side Side, seed uint64) *cursor {
+	c := &cursor{side: side, keys: f.Schema.Pick(f.Key), chunks: make(chan []byte, 4)}
+	var chunk []byte
+	send := func() error {
+		select {
+		case c.chunks <- chunk:
+			chunk = make([]byte, 0, chunkSize+chunkSize/8)
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	group.Go(func() error {
+		defer close(c.chunks)
+		err := f.readInOrder(ctx, side, seed, func(e entry) error {
+			if chunk = e.pack(chunk); len(chunk) < chunkSize {
+				return nil
+			}
+			return send()
+		})
+		if err != nil {
+			return err
+		}
+		return send()
+	})
+	return c
+}
+
+// readInOrder gives a side's entries, sorted here if nobody answers for their order.
+func (f *findings) readInOrder(ctx context.Context, side Side, seed uint64, each func(entry) error) error {
+	scan := func(each func(entry) error) error {
+		return side.ScanInOrder(ctx, func(_ int, batch *row.Batch) error {
+			for i := range batch.Len() {
+				if err := each(entryAt(batch, i, seed)); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	if input, ok := side.(Input); !ok || !input.Unordered() {
+		return scan(each)
+	}
+	sorter := spill.NewSorter(f.Memory / sorterShare)
+	defer sorter.Close()
+	keys := f.Schema.Pick(f.Key)
+	var sortKey, packed []byte
+	err := scan(func(e entry) error {
+		sortKey, packed = keys.AppendPackedSortKey(sortKey[:0], e.key), e.pack(packed[:0])
+		return sorter.Add(sortKey, packed)
+	})
+	if err != nil {
+		return err
+	}
+	for item, err := range sorter.All() {
+		if err == nil {
+			e, _ := cutEntry(item.Payload)
+			err = each(e)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *cursor) at(sortKey []byte) bool { return c.more && bytes.Equal(c.sortKey, sortKey) }
+
+func (c *cursor) advance() error {
+	for c.more = true; len(c.rest) == 0; {
+		if c.rest, c.more = <-c.chunks; !c.more {
+			return nil
+		}
+	}
+	c.entry, c.rest = cutEntry(c.rest)
+	c.previous, c.sortKey = c.sortKey, c.keys.AppendPackedSortKey(c.previous[:0], c.entry.key)
+	if bytes.Compare(c.previous, c.sortKey) <= 0 {
+		return nil
+	}
+	c.disordered = true
+	if _, ok := c.side.(Input); ok {
+		return disorder{c.side, c.entry.ref}
+	}
+	return nil
+}

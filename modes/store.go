@@ -1,0 +1,115 @@
+package modes
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+
+	"github.com/dgraph-io/badger/v4"
+)
+
+// mappedLimit is how many bytes pass through Badger before it is closed and opened again. It maps
+// its files into memory, so that otherwise all of them would end up counting as ours.
+const mappedLimit = 32 << 20
+
+var errDiskFull = errors.New("no space left on device")
+
+// A store is a Badger database of packed entries, under the keys (side, partition, serial number).
+// A value holds thousands of entries, which makes it some thirty times faster than one for each.
+type store struct {
+	dir      string // empty until needed, for a temporary store
+	readOnly bool
+	serial   uint64
+
+	mu     sync.Mutex
+	db     *badger.DB
+	mapped int
+}
+
+func (s *store) add(which side, partition int, value []byte) error {
+	return s.use(func() error {
+		// A write to a mapped file on a full disk is not an error but the end of the process.
+		if free, known := freeSpace(s.dir); known && free < uint64(len(value))+mappedLimit {
+			return errDiskFull
+		}
+		s.serial++
+		s.mapped += len(value)
+		key := binary.BigEndian.AppendUint64([]byte{byte(which), byte(partition)}, s.serial)
+		return s.db.Update(func(tx *badger.Txn) error { return tx.Set(key, value) })
+	})
+}
+
+// read appends the values of a partition, oldest first.
+func (s *store) read(dst []byte, which side, partition int) ([]byte, error) {
+	err := s.use(func() error {
+		return s.db.View(func(tx *badger.Txn) error {
+			items := tx.NewIterator(badger.IteratorOptions{Prefix: []byte{byte(which), byte(partition)}})
+			defer items.Close()
+			for items.Rewind(); items.Valid(); items.Next() {
+				before := len(dst)
+				if err := items.Item().Value(func(value []byte) error { dst = append(dst, value...); return nil }); err != nil {
+					return err
+				}
+				if len(dst) == before { // Badger only logs a value that it cannot read.
+					return errors.New("a value is unreadable")
+				}
+				s.mapped += len(dst) - before
+			}
+			return nil
+		})
+	})
+	return dst, err
+}
+
+func (s *store) use(work func() error) (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.mapped > mappedLimit {
+		err = s.close()
+	}
+	if err == nil && s.db == nil {
+		err = s.open()
+	}
+	if err == nil {
+		err = work()
+	}
+	if err != nil {
+		return fmt.Errorf("the index in %s (TMPDIR or --cache chooses the folder): %w", s.dir, err)
+	}
+	return nil
+}
+
+func (s *store) open() (err error) {
+	if s.dir == "" {
+		if s.dir, err = os.MkdirTemp("", "rowdelta-index-"); err != nil {
+			return err
+		}
+	}
+	if free, known := freeSpace(s.dir); known && free < mappedLimit && !s.readOnly {
+		return errDiskFull
+	}
+	// Only the few keys live in Badger's tree, so its tables and caches can be tiny.
+	s.db, err = badger.Open(badger.DefaultOptions(s.dir).WithReadOnly(s.readOnly).WithLogger(nil).
+		WithMetricsEnabled(false).WithDetectConflicts(false).WithCompression(0).WithBlockCacheSize(0).
+		WithMemTableSize(1 << 20).WithNumMemtables(2).WithNumCompactors(2).WithValueThreshold(256).
+		WithValueLogFileSize(512 << 20))
+	return err
+}
+
+func (s *store) close() (err error) {
+	if s.db != nil {
+		err = s.db.Close()
+	}
+	s.db, s.mapped = nil, 0
+	return err
+}
+
+// discard deletes the store. Its contents are of no further use, so nothing here is an error.
+func (s *store) discard() {
+	_ = s.close()
+	if s.dir != "" {
+		_ = os.RemoveAll(s.dir)
+	}
+}

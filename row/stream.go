@@ -1,0 +1,88 @@
+package row
+
+import (
+	"errors"
+	"iter"
+)
+
+// A stream is an iter.Seq2 of items and errors. An error ends it, so that a stream that broke off
+// cannot be taken for a finished one.
+
+// Stream returns the given items as a stream that cannot fail.
+func Stream[T any](items ...T) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for _, item := range items {
+			if !yield(item, nil) {
+				return
+			}
+		}
+	}
+}
+
+// Each calls do for every item of a stream, and returns the first error of either.
+func Each[T any](items iter.Seq2[T, error], do func(T) error) error {
+	for item, err := range items {
+		if err == nil {
+			err = do(item)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Produce returns the stream of what produce emits, and then of its error. When the reader stops
+// early emit fails, and produce must return that error, wrapped or not.
+func Produce[T any](produce func(emit func(T) error) error) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		stopped := false
+		err := produce(func(item T) error {
+			if stopped = stopped || !yield(item, nil); stopped {
+				return errStopped
+			}
+			return nil
+		})
+		if err != nil && !stopped {
+			yield(*new(T), err)
+		}
+	}
+}
+
+var errStopped = errors.New("the reader stopped")
+
+// Map returns the stream of what step makes of each item of in. The first error ends it.
+func Map[In, Out any](in iter.Seq2[In, error], step func(In) (Out, error)) iter.Seq2[Out, error] {
+	return func(yield func(Out, error) bool) {
+		for item, err := range in {
+			var out Out
+			if err == nil {
+				out, err = step(item)
+			}
+			if !yield(out, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// Expand returns the stream of all that step makes of each item of in. The first error ends it.
+func Expand[In, Out any](in iter.Seq2[In, error], step func(In) ([]Out, error)) iter.Seq2[Out, error] {
+	return func(yield func(Out, error) bool) {
+		for item, err := range in {
+			var made []Out
+			if err == nil {
+				made, err = step(item)
+			}
+			if err != nil {
+				yield(*new(Out), err)
+				return
+			}
+			for _, out := range made {
+				if !yield(out, nil) {
+					return
+				}
+			}
+		}
+	}
+}
