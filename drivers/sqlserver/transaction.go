@@ -1,0 +1,105 @@
+package sqlserver
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	mssql "github.com/microsoft/go-mssqldb"
+
+	"github.com/rowdelta/rowdelta/drivers"
+)
+
+// settings overrides the server's "user options". With these, a value that does not fit is an
+// error, any error rolls everything back, and no result is cut short. They are also what writing to
+// a table with a filtered index or an indexed view requires.
+const settings = `SET ANSI_NULLS, ANSI_PADDING, ANSI_WARNINGS, ARITHABORT, CONCAT_NULL_YIELDS_NULL, QUOTED_IDENTIFIER, XACT_ABORT ON;
+SET IMPLICIT_TRANSACTIONS, NUMERIC_ROUNDABORT OFF;
+SET ROWCOUNT 0;
+SET TEXTSIZE 2147483647;
+`
+
+const relock = "SELECT %[1]s FROM %[2]s WITH (UPDLOCK) %[3]s"
+
+// versioning says which kinds of row versioning the database allows.
+type versioning struct {
+	Transactions bool `db:"transactions"` // ALLOW_SNAPSHOT_ISOLATION
+	Statements   bool `db:"statements"`   // READ_COMMITTED_SNAPSHOT
+}
+
+const versioningQuery = `
+	SELECT CASE snapshot_isolation_state WHEN 1 THEN 1 ELSE 0 END AS transactions, is_read_committed_snapshot_on AS statements
+	FROM sys.databases WHERE name = DB_NAME()`
+
+// isolation returns the level that hinders others least, of those at which a scan sees every row
+// once. Without versions that takes range locks, or a row could move behind the scan. A load cannot
+// use SNAPSHOT, which forbids the CREATE INDEX of a new table and the ALTER TABLE of --add-columns.
+func (v versioning) isolation(load bool) string {
+	switch {
+	case v.Transactions && !load:
+		return "SNAPSHOT"
+	case v.Statements:
+		return "READ COMMITTED"
+	default:
+		return "SERIALIZABLE"
+	}
+}
+
+// Begin implements [drivers.Transactor].
+func (Dialect) Begin(ctx context.Context, conn *sqlx.Conn, lock *drivers.Lock) (drivers.Transaction, error) {
+	tx := drivers.Transaction{Relock: relock}
+	var allowed versioning
+	if err := conn.GetContext(ctx, &allowed, versioningQuery); err != nil {
+		return tx, err
+	}
+	// With an argument this would run in sp_executesql, and last no longer than that call.
+	if _, err := conn.ExecContext(ctx, settings+"SET TRANSACTION ISOLATION LEVEL "+allowed.isolation(lock != nil)); err != nil {
+		return tx, err
+	}
+	// Once the server has ended a transaction that the driver began, the driver sends no more
+	// statements. After a plain BEGIN TRANSACTION each of them would commit by itself.
+	err := withDriver(conn, func(raw *mssql.Conn) error {
+		_, err := raw.BeginTx(ctx, driver.TxOptions{})
+		return err
+	})
+	if err != nil || lock == nil {
+		return tx, err
+	}
+	return tx, acquire(ctx, conn, lock)
+}
+
+// acquire takes an application lock, which holds up no reader or application, until the transaction ends.
+func acquire(ctx context.Context, conn *sqlx.Conn, lock *drivers.Lock) error {
+	// The schema is left out, because resolving it would wait, without a limit, for a load that is
+	// creating or altering the table. Loads of like-named tables in two schemas take turns.
+	_, table := lock.Table.Split()
+	var result int
+	if err := conn.GetContext(ctx, &result, lockQuery(table, lock.Wait)); err != nil {
+		return err
+	}
+	if result < 0 {
+		return drivers.ErrLocked
+	}
+	return nil
+}
+
+// lockQuery folds the table's name, since the server compares those of locks by bytes.
+func lockQuery(table string, wait time.Duration) string {
+	return fmt.Sprintf(`DECLARE @result int;
+EXEC @result = sp_getapplock @Resource = %s, @LockMode = 'Exclusive', @LockOwner = 'Transaction', @LockTimeout = %d;
+SELECT @result`, quote("rowdelta "+strings.ToLower(table)), min(max(wait.Milliseconds(), 1), math.MaxInt32))
+}
+
+func withDriver(conn *sqlx.Conn, use func(*mssql.Conn) error) error {
+	return conn.Raw(func(raw any) error {
+		if own, ok := raw.(*mssql.Conn); ok {
+			return use(own)
+		}
+		return errors.New("a SQL Server database must be opened with microsoft/go-mssqldb")
+	})
+}
