@@ -51,13 +51,12 @@ const columnQuery = `
 		is_nullable = 'NO' AS not_null, COALESCE(collation_name, '') AS collated,
 		column_default IS NOT NULL /*M! AND column_default <> 'NULL' */ AS has_default,
 		COALESCE(character_maximum_length, 0) AS length, COALESCE(numeric_precision, 0) AS digits,
-		COALESCE(numeric_scale, datetime_precision, -1) AS scale
+		COALESCE(numeric_scale, datetime_precision, 0) AS scale
 	FROM information_schema.columns WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position`
 
 const checkQuery = `
 	SELECT check_clause FROM information_schema.check_constraints WHERE constraint_schema = ? AND table_name = ?`
 
-// Unique prefixes make unique values, unless the collation can find texts of unlike length equal.
 const indexQuery = `
 	SELECT index_name AS index_name, COALESCE(column_name, '') AS column_name, index_name = 'PRIMARY' AS is_primary,
 		non_unique = 0 AS is_unique, sub_part IS NOT NULL AS is_prefix
@@ -164,6 +163,7 @@ func describeIndexes(ctx context.Context, conn *sqlx.Conn, r relation, t *driver
 	if err := conn.SelectContext(ctx, &parts, indexQuery, r.schema, r.name); err != nil {
 		return err
 	}
+	// Unique prefixes make unique values, unless the collation can find texts of unlike length equal.
 	schema, loose := t.Schema(), map[string]bool{}
 	for _, part := range parts {
 		if c := schema.Index(part.Column); part.Prefix && c >= 0 && t.Columns[c].Inexact {

@@ -22,6 +22,8 @@ const (
 	minOpenKey = 128
 	// byBytes names each server's collation that compares bytes, trailing spaces too.
 	byBytes = " CHARACTER SET utf8mb4 /*M! COLLATE utf8mb4_nopad_bin */ /*!80017 COLLATE utf8mb4_0900_bin */"
+	// exactCollation stands for either, where no server is at hand.
+	exactCollation = "utf8mb4_nopad_bin"
 )
 
 // Declare implements [drivers.Catalog]. The column is as Describe will find it: a Boolean is a
@@ -93,7 +95,7 @@ func textFor(length, room int) nativeType {
 	if fits(length, room/maxCharBytes) {
 		n = sized("varchar", room/maxCharBytes)
 	}
-	n.Declared, n.Collation = n.Declared+byBytes, "utf8mb4_nopad_bin"
+	n.Declared, n.Collation = n.Declared+byBytes, exactCollation
 	return n
 }
 

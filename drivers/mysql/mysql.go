@@ -35,11 +35,11 @@ var settings = strings.Join([]string{
 	// Every value that is altered leaves a note.
 	"sql_notes = 1, max_error_count = 65535",
 	// A sort looks only at this much of a value, and needs room for 15 rows of that size.
-	"max_sort_length = 262144, sort_buffer_size = GREATEST(@@sort_buffer_size, 67108864)",
+	"max_sort_length = 262144, sort_buffer_size = 67108864",
 	// The connection waits while the other side of the comparison is read.
 	"net_read_timeout = 86400, net_write_timeout = 86400, wait_timeout = 86400",
-	// Joins on columns without an index use a hash, and the catalog's row counts are not a day old.
-	"join_buffer_size = GREATEST(@@join_buffer_size, 16777216) /*M! , join_cache_level = 4 */ /*!80000 , information_schema_stats_expiry = 0 */",
+	// A join uses a hash where it has no index, and the catalog's row counts are not a day old.
+	"join_buffer_size = 16777216 /*M! , join_cache_level = 6 */ /*!80000 , information_schema_stats_expiry = 0 */",
 }, ", ")
 
 // Begin implements [drivers.Transactor].

@@ -1,12 +1,7 @@
 package mysql
 
 import (
-	"bytes"
-	"database/sql"
-	"database/sql/driver"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/rowdelta/rowdelta/drivers"
 	"github.com/rowdelta/rowdelta/row"
@@ -16,7 +11,6 @@ const (
 	// spatial is the [drivers.Column.Native] of the geometries and vectors, whose values are bytes
 	// in the server's own format.
 	spatial = "spatial"
-	noScale = -1
 	// zeroTimestamp is the one TIMESTAMP that is no instant. The server holds it as second 0.
 	zeroTimestamp = "0000-00-00 00:00:00" + utcSuffix
 	utcSuffix     = "+00"
@@ -115,71 +109,4 @@ func (n nativeType) mapTime(c *drivers.Column) {
 	case "time": // a length of time, up to 838 hours either way
 		t.Kind, c.Vetted, c.Decode = row.Opaque, true, appendTrimmed
 	}
-}
-
-// appendTrimmed appends a time without the zeros that end its fraction.
-func appendTrimmed(dst []byte, v driver.Value) []byte {
-	if moment, parsed := v.(time.Time); parsed {
-		return row.AppendTime(dst, moment, row.Timestamp)
-	}
-	text, _ := v.([]byte)
-	if bytes.IndexByte(text, '.') >= 0 {
-		text = bytes.TrimSuffix(bytes.TrimRight(text, "0"), []byte("."))
-	}
-	return append(dst, text...)
-}
-
-// appendUnixTime appends the Instant that UNIX_TIMESTAMP gave as a whole or a decimal number.
-func appendUnixTime(dst []byte, v driver.Value) []byte {
-	seconds, _ := v.(int64)
-	var nanos int64
-	if text, ok := v.([]byte); ok {
-		whole, fraction, _ := strings.Cut(string(text), ".")
-		seconds, _ = strconv.ParseInt(whole, 10, 64)
-		nanos, _ = strconv.ParseInt((fraction + "000000000")[:row.MaxTimeScale], 10, 64)
-	}
-	if seconds == 0 && nanos == 0 {
-		return append(dst, zeroTimestamp...)
-	}
-	return row.AppendTime(dst, time.Unix(seconds, nanos), row.Instant)
-}
-
-// appendBits appends the number that a BIT's bytes hold.
-func appendBits(dst []byte, v driver.Value) []byte {
-	raw, _ := v.([]byte)
-	var n uint64
-	for _, b := range raw {
-		n = n<<8 | uint64(b)
-	}
-	return strconv.AppendUint(dst, n, 10)
-}
-
-// ResultColumn implements [drivers.Catalog].
-func (Dialect) ResultColumn(result *sql.ColumnType) (drivers.Column, bool) {
-	name, unsigned := strings.CutPrefix(strings.ToLower(result.DatabaseTypeName()), "unsigned ")
-	n := nativeType{Type: name, Scale: maxTimeScale, Collation: "utf8mb4_0900_bin"}
-	switch name {
-	case "decimal":
-		precision, scale, _ := result.DecimalSize()
-		n.Precision, n.Scale = int(max(precision, scale, 1)), int(scale)
-	case "bit":
-		n.Precision = 64
-	case "char": // The server has removed any padding, and this may be a literal that has none.
-		n.Type = "varchar"
-	}
-	if unsigned {
-		n.Declared = "unsigned"
-	}
-	c := n.column()
-	switch name {
-	case "bit":
-		c.Decode = appendBits
-	case "timestamp": // It comes as the wall clock of the session's zone.
-		c.Decode, c.Verbatim = appendTrimmed, false
-	case "decimal":
-		c.Verbatim = false
-	case "boolean":
-		c.Type.Kind = row.Boolean
-	}
-	return c, true
 }
