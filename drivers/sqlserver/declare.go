@@ -28,7 +28,7 @@ const (
 func (Dialect) Declare(wanted row.Column, key bool, keys int) drivers.Column {
 	s, indexable := typeFor(&wanted.Type), keys <= maxKeyColumns
 	if key && indexable {
-		indexable = fitIndex(&s, maxKeyBytes / max(keys, 1))
+		indexable = fitIndex(&s, maxKeyBytes/max(keys, 1))
 	}
 	if s.length*s.unitBytes() > maxBytes {
 		s.length = 0

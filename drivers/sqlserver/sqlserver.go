@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -21,6 +22,12 @@ import (
 // Dialect is SQL Server, from version 2016. A pool that does not come from [Open] must leave the
 // driver's "timezone" and "guid conversion" options unset.
 type Dialect struct{}
+
+var (
+	_ drivers.Dialect   = Dialect{}
+	_ drivers.Counter   = Dialect{}
+	_ drivers.Sequencer = Dialect{}
+)
 
 // errURL shows no part of the URL, since the password is the usual cause.
 var errURL = errors.New("not a valid sqlserver:// URL; write / ? # % and @ in a password as %2F %3F %23 %25 and %40")
@@ -80,8 +87,8 @@ const (
 // fatalClass is the least severity at which the server ends the connection.
 const fatalClass = 20
 
-// Classify implements [drivers.Transactor]. No error of the server's is a BadValue, since it ends
-// the transaction and so the search for that value. Staging finds such values without one.
+// Classify implements [drivers.Transactor]. No error of the server's is a BadValue, since it may
+// end the transaction and so the search for that value. Staging finds such values without one.
 func (Dialect) Classify(err error) drivers.Fault {
 	if _, ok := errors.AsType[*valueError](err); ok {
 		return drivers.BadValue
@@ -102,10 +109,15 @@ func (Dialect) Classify(err error) drivers.Fault {
 	return drivers.Rejected
 }
 
-// Write runs a statement and returns its own count, to which the driver would add those of triggers.
+// counted surrounds a statement that writes. It never runs outside the transaction, whatever the
+// driver has been told. An output parameter, unlike a SELECT, is not confused with a trigger's rows.
+const counted = `IF @@TRANCOUNT = 0 THROW 50000, 'The server has rolled the transaction back.', 1;
+%s;
+SET @rowdelta_count = ROWCOUNT_BIG()`
+
+// Write implements [drivers.Counter].
 func (Dialect) Write(ctx context.Context, conn *sqlx.Conn, statement string) (count int64, err error) {
-	_, err = conn.ExecContext(ctx, statement+";\nSET @rowdelta_count = ROWCOUNT_BIG()",
-		sql.Named("rowdelta_count", sql.Out{Dest: &count}))
+	_, err = conn.ExecContext(ctx, fmt.Sprintf(counted, statement), sql.Named("rowdelta_count", sql.Out{Dest: &count}))
 	return count, err
 }
 

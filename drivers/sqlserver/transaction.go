@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,10 +17,10 @@ import (
 )
 
 // settings overrides the server's "user options". With these, a value that does not fit is an
-// error, any error rolls everything back, and no result is cut short. They are also what writing to
-// a table with a filtered index or an indexed view requires.
-const settings = `SET ANSI_NULLS, ANSI_PADDING, ANSI_WARNINGS, ARITHABORT, CONCAT_NULL_YIELDS_NULL, QUOTED_IDENTIFIER, XACT_ABORT ON;
-SET IMPLICIT_TRANSACTIONS, NUMERIC_ROUNDABORT OFF;
+// error, no result is cut short, and a table with a filtered index or an indexed view can be written.
+// XACT_ABORT would roll back whenever a reader stops early; after an error, the session does that.
+const settings = `SET ANSI_NULLS, ANSI_PADDING, ANSI_WARNINGS, ARITHABORT, CONCAT_NULL_YIELDS_NULL, QUOTED_IDENTIFIER ON;
+SET IMPLICIT_TRANSACTIONS, NUMERIC_ROUNDABORT, XACT_ABORT OFF;
 SET ROWCOUNT 0;
 SET TEXTSIZE 2147483647;
 `
@@ -75,15 +76,25 @@ func (Dialect) Begin(ctx context.Context, conn *sqlx.Conn, lock *drivers.Lock) (
 
 // acquire takes an application lock, which holds up no reader or application, until the transaction ends.
 func acquire(ctx context.Context, conn *sqlx.Conn, lock *drivers.Lock) error {
-	// The schema is left out, because resolving it would wait, without a limit, for a load that is
-	// creating or altering the table. Loads of like-named tables in two schemas take turns.
-	_, table := lock.Table.Split()
-	var result int
-	if err := conn.GetContext(ctx, &result, lockQuery(table, lock.Wait)); err != nil {
-		return err
+	schema, table := lock.Table.Split()
+	schemas := []string{schema}
+	// A bare name is locked in both schemas where it could be found. Looking it up would wait,
+	// without a limit, for a load that is creating or altering the table.
+	if schema == "" {
+		if err := conn.GetContext(ctx, &schema, "SELECT COALESCE(SCHEMA_NAME(), 'dbo')"); err != nil {
+			return err
+		}
+		schemas = slices.Compact([]string{schema, "dbo"})
 	}
-	if result < 0 {
-		return drivers.ErrLocked
+	deadline := time.Now().Add(lock.Wait)
+	for _, schema := range schemas {
+		var result int
+		if err := conn.GetContext(ctx, &result, lockQuery(schema+"."+table, time.Until(deadline))); err != nil {
+			return err
+		}
+		if result < 0 {
+			return drivers.ErrLocked
+		}
 	}
 	return nil
 }
