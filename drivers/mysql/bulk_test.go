@@ -88,12 +88,16 @@ func TestRowBeyondThePacketLimit(t *testing.T) {
 	}
 }
 
-// Comparing every pair of rows would take minutes.
+// Comparing every pair of rows would take far longer.
 func TestJoinsWithoutAnIndexAreNotQuadratic(t *testing.T) {
-	const n, patience = 20000, 20 * time.Second
+	const n, patience = 20000, 10 * time.Second
 	for _, declared := range []string{"int", "varchar(768)", "varchar(2000)", "longtext"} {
 		t.Run(declared, func(t *testing.T) {
-			l := newServer(t, "CREATE TABLE t (id "+declared+", v int)").load()
+			s := newServer(t, "CREATE TABLE t (id "+declared+", v int)")
+			if declared == "longtext" && s.isMariaDB() {
+				t.Skip("MariaDB can neither index nor hash the TEXT of a derived table")
+			}
+			l := s.load()
 			rows := numbered(n, "1")
 			write(t, l, inserts(rows...)...)
 			changes := make([]row.Change, n)

@@ -25,7 +25,7 @@ func (r relation) sql() string { return Dialect{}.Quote(r.schema) + "." + Dialec
 
 func locate(ctx context.Context, conn *sqlx.Conn, name drivers.Name) (r relation, err error) {
 	var current sql.NullString
-	if err := conn.QueryRowContext(ctx, "SELECT DATABASE(), VERSION() LIKE '%MariaDB%' LIMIT 1").Scan(&current, &r.mariaDB); err != nil {
+	if err := conn.QueryRowContext(ctx, "SELECT DATABASE(), VERSION() LIKE '%MariaDB%'").Scan(&current, &r.mariaDB); err != nil {
 		return r, err
 	}
 	r.schema, r.name = name.Split()
@@ -150,6 +150,7 @@ func (found catalogColumn) describe() drivers.Column {
 	c.Name, c.NotNull = found.Name, found.NotNull
 	c.Identity = strings.Contains(extra, "auto_increment")
 	c.Computed = strings.Contains(extra, "virtual generated") || strings.Contains(extra, "stored generated")
+	c.Restamped = strings.Contains(extra, "on update")
 	// An ENUM that cannot be NULL defaults to its first member.
 	c.Default = found.HasDefault || c.Identity || c.Native == "enum" && c.NotNull
 	return c

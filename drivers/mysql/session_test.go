@@ -57,19 +57,22 @@ func TestStagesDoNotCommit(t *testing.T) {
 }
 
 func TestSettingsOfTheConnectionDoNoHarm(t *testing.T) {
-	s := newServer(t, "CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, c char(3), v varchar(9), d date, j json) CHARACTER SET utf8mb4")
-	modes := "TRADITIONAL,ANSI,NO_BACKSLASH_ESCAPES,PAD_CHAR_TO_FULL_LENGTH"
-	if s.isMariaDB() {
-		modes += ",ORACLE,EMPTY_STRING_IS_NULL"
-	}
-	l := s.with("sql_select_limit=1&sql_safe_updates=1&parseTime=true&charset=latin1&sql_mode=%27" + modes + "%27").load()
-	l.Where = `"id" || '\' <> 'x'`
-	rows := []row.Row{row.New("0", "a", "", "0000-00-00", "1"), row.New("1", "😀", `\'`, "2026-01-31", "2")}
-	write(t, l, inserts(rows...)...)
-	write(t, l, update(rows[0], rows[0]))
-	wantRows(t, scan(t, l), rows...)
-	if j := l.Table.Columns[4]; !j.Vetted {
-		t.Errorf("JSON is %+v", j)
+	for _, mode := range []string{"TRADITIONAL,PAD_CHAR_TO_FULL_LENGTH", "EMPTY_STRING_IS_NULL", "ORACLE"} {
+		t.Run(mode, func(t *testing.T) {
+			s := newServer(t, "CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, c char(3), v varchar(9), d date, j json) CHARACTER SET utf8mb4")
+			if !strings.HasPrefix(mode, "TRADITIONAL") && !s.isMariaDB() {
+				t.Skip("only MariaDB has this mode")
+			}
+			l := s.with("sql_select_limit=1&sql_safe_updates=1&parseTime=true&charset=latin1&sql_mode=%27ANSI,NO_BACKSLASH_ESCAPES," + mode + "%27").load()
+			l.Where = `"id" || '\' <> 'x'`
+			rows := []row.Row{row.New("0", "a", "", "0000-00-00", "1"), row.New("1", "😀", `\'`, "2026-01-31", "2")}
+			write(t, l, inserts(rows...)...)
+			write(t, l, update(rows[0], rows[0]))
+			wantRows(t, scan(t, l), rows...)
+			if j := l.Table.Columns[4]; !j.Vetted {
+				t.Errorf("JSON is %+v", j)
+			}
+		})
 	}
 }
 
@@ -94,6 +97,18 @@ func TestDefaultsKeepTheConnectionsZone(t *testing.T) {
 	write(t, l, inserts(row.Row{row.Of("2026-01-31 12:00:00+00"), row.Unset})...)
 	commit(t, l)
 	wantTexts(t, s.texts("SELECT CONCAT(moment, ' ', TIMESTAMPDIFF(MINUTE, made, NOW())) FROM t"), "2026-01-31 08:30:00 0")
+}
+
+func TestOnUpdateYieldsToTheSource(t *testing.T) {
+	const old = "2020-01-01 00:00:00"
+	s := newServer(t, "CREATE TABLE t (id int, v int, theirs datetime ON UPDATE CURRENT_TIMESTAMP, ours datetime ON UPDATE CURRENT_TIMESTAMP)")
+	l := s.load()
+	l.Supplied = []int{0, 1, 2}
+	before := row.New("1", "1", old, old)
+	write(t, l, inserts(before)[0], update(before, row.New("1", "2", old, old)))
+	if got := scan(t, l)[0]; got[2] != row.Of(old) || got[3] == row.Of(old) {
+		t.Errorf("got %q", got)
+	}
 }
 
 func TestSequences(t *testing.T) {

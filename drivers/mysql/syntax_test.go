@@ -48,6 +48,21 @@ func TestLiteralSuitsAnyClient(t *testing.T) {
 	}
 }
 
+func TestScriptStoresWhatALoadWould(t *testing.T) {
+	s := newServer(t, "CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, é text, d date, m timestamp NULL) CHARACTER SET utf8mb4")
+	rows := []row.Row{row.New("0", "", "0000-00-00", "2026-10-25 00:30:00+00"), row.New("1", "😀\\;", "2026-01-31", "2026-10-25 01:30:00+00")}
+	var script strings.Builder
+	l := s.load()
+	check(t, l.Script(&script, row.Stream(inserts(rows...)...)))
+	l.Session.Close()
+	for _, mode := range []string{"", "TRADITIONAL,NO_BACKSLASH_ESCAPES"} {
+		s.with("multiStatements=true").exec("DELETE FROM t; SET NAMES latin1; SET sql_mode = '" + mode + "';" + script.String())
+		l = s.load()
+		wantRows(t, scan(t, l), rows...)
+		l.Session.Close()
+	}
+}
+
 func TestClassify(t *testing.T) {
 	answer := func(number uint16, state string) error {
 		return fmt.Errorf("wrapped: %w", &gomysql.MySQLError{Number: number, SQLState: [5]byte([]byte(state))})
