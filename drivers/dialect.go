@@ -61,6 +61,10 @@ type Transaction struct {
 	Savepoints bool
 	// CommitsDDL says that CREATE and ALTER commit. Begin's transaction is then followed by another.
 	CommitsDDL bool
+	// Zone, if set, is the zone in which the results of a user's query show an Instant.
+	Zone *time.Location
+	// PrepareQueries says that only a prepared query's results are exact.
+	PrepareQueries bool
 }
 
 // A Fault is the meaning of an error.
@@ -149,6 +153,15 @@ type Counter interface {
 	Write(ctx context.Context, conn *sqlx.Conn, statement string) (int64, error)
 }
 
+// A Scripter is a dialect whose scripts need more than BEGIN and COMMIT.
+type Scripter interface {
+	// Frame returns what surrounds the statements of a script that writes the given columns.
+	Frame(t *Table, columns []int) Frame
+}
+
+// A Frame is the text before and after a script's statements, and before each INSERT's VALUES.
+type Frame struct{ Begin, End, BeforeValues string }
+
 // A Splitter is a dialect whose connections can share a snapshot, and so the reading of a table.
 type Splitter interface {
 	// Split returns up to n conditions that divide the table's rows among them, and a statement
@@ -173,3 +186,16 @@ type Inspection struct {
 
 // Written counts the rows that a load wrote.
 type Written struct{ Inserts, Updates, Deletes int64 }
+
+// Count counts one write.
+func (w *Written) Count(op row.Op) {
+	switch op {
+	case row.Insert:
+		w.Inserts++
+	case row.Update:
+		w.Updates++
+	case row.Delete:
+		w.Deletes++
+	default:
+	}
+}

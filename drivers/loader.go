@@ -23,6 +23,8 @@ type Loader struct {
 	// Identity lists the columns by which a change's Before finds its row. Rows that agree in
 	// them must be changed alike.
 	Identity []int
+	// Supplied lists the columns whose values come from the source, and so must not be Restamped.
+	Supplied []int
 	// OneLiveRow forbids inserting a key that has a live row outside the view's filter.
 	OneLiveRow bool
 }
@@ -81,7 +83,7 @@ func (l *Loader) collect(w *rewrite, changes row.Changes) error {
 		}
 		out = append(out[:0], change.Before.Pick(l.Identity)...)
 		for i, v := range change.After {
-			if v == change.Before[i] || l.Table.Columns[i].Computed {
+			if c := &l.Table.Columns[i]; c.Computed || v == change.Before[i] && (!c.Restamped || !slices.Contains(l.Supplied, i)) {
 				v = row.Unset
 			}
 			if out = append(out, v); v != row.Unset {

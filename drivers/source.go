@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -40,7 +41,7 @@ func (d Database) OpenQuery(ctx context.Context, query string) (*source.Source, 
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	rows, err := s.conn.QueryContext(ctx, strings.TrimRight(query, "; \t\r\n")) //nolint:rowserrcheck // scanAll checks.
+	rows, err := s.start(ctx, strings.TrimRight(query, "; \t\r\n")) //nolint:rowserrcheck // scanAll checks.
 	closeAll := func() error {
 		if cancel(); rows != nil {
 			_ = rows.Close()
@@ -69,6 +70,17 @@ func (d Database) OpenQuery(ctx context.Context, query string) (*source.Source, 
 	return src, nil
 }
 
+func (s *Session) start(ctx context.Context, query string) (*sql.Rows, error) {
+	if !s.tx.PrepareQueries {
+		return s.conn.QueryContext(ctx, query)
+	}
+	statement, err := s.conn.PrepareContext(ctx, query) // It ends with the connection.
+	if err != nil {
+		return nil, err
+	}
+	return statement.QueryContext(ctx)
+}
+
 func (s *Session) resultColumns(rows *sql.Rows) (columns []Column, typed bool, err error) {
 	results, err := rows.ColumnTypes()
 	if err != nil {
@@ -80,10 +92,13 @@ func (s *Session) resultColumns(rows *sql.Rows) (columns []Column, typed bool, e
 		if c.Name = result.Name(); c.Name == "" || schemaOf(columns).Index(c.Name) >= 0 {
 			return nil, false, fmt.Errorf("column %d (%s) needs a name of its own: add AS", i+1, row.Quote(c.Name))
 		}
+		if c.Type.Kind == row.Instant {
+			c.Type.Zone = s.tx.Zone
+		}
 		columns, typed = append(columns, c), typed && known
 	}
 	if len(columns) == 0 {
-		return nil, false, fmt.Errorf("it returns no columns")
+		return nil, false, errors.New("it returns no columns")
 	}
 	return columns, typed, nil
 }

@@ -81,6 +81,8 @@ type Column struct {
 	Identity bool
 	// Computed marks a column that cannot be written.
 	Computed bool
+	// Restamped marks a column that the server sets in every update that does not assign it.
+	Restamped bool
 	// Missing marks a column that does not exist yet.
 	Missing bool
 	// Unindexable marks a declared column that no index can hold.

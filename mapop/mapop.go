@@ -3,6 +3,7 @@
 package mapop
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -44,7 +45,7 @@ func New(schema row.Schema, rules ...Rule) (*Mapper, error) {
 	for _, rule := range rules {
 		switch {
 		case rule.From >= row.Discard || rule.To > row.Discard:
-			return nil, fmt.Errorf("--map-op: only insert, update, delete and identical can be mapped")
+			return nil, errors.New("--map-op: only insert, update, delete and identical can be mapped")
 		case m.rules[rule.From] != nil:
 			return nil, fmt.Errorf("--map-op: %s is mapped twice", rule.From)
 		case rule.From == row.Insert && rule.To != row.Insert && rule.To != row.Discard:

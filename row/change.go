@@ -23,6 +23,19 @@ func (op Op) String() string {
 	return [...]string{"identical", "insert", "update", "delete", "discard"}[op]
 }
 
+// ParseOp returns the operation that spell gives the name: spell is [Op.String] or [Op.Verdict].
+func ParseOp(name string, spell func(Op) string) (Op, bool) {
+	for op := Identical; op <= Discard; op++ {
+		if spell(op) == name {
+			return op, true
+		}
+	}
+	return Discard, false
+}
+
+// Writes reports whether the operation writes a row.
+func (op Op) Writes() bool { return op == Insert || op == Update || op == Delete }
+
 // Verdict returns what a comparison means by the operation, as diff's flag column spells it.
 func (op Op) Verdict() string {
 	return [...]string{"identical", "new", "changed", "deleted", "duplicate"}[op]

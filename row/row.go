@@ -39,6 +39,9 @@ var (
 // Of returns the value whose canonical text is given.
 func Of(text string) Value { return Value{text: text, state: present} }
 
+// OfInt returns an Integer value.
+func OfInt(n int64) Value { return Of(strconv.FormatInt(n, 10)) }
+
 // Text returns the value's text, which is empty for Null and Unset.
 func (v Value) Text() string { return v.text }
 

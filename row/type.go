@@ -34,6 +34,16 @@ func (k Kind) String() string {
 	}[k]
 }
 
+// ParseKind returns the kind that has the name.
+func ParseKind(name string) (Kind, bool) {
+	for k := Text; k <= Opaque; k++ {
+		if k.String() == name {
+			return k, true
+		}
+	}
+	return Text, false
+}
+
 // Numeric reports whether values of the kind are numbers.
 func (k Kind) Numeric() bool { return k == Integer || k == Decimal || k == Float }
 

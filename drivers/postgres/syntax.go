@@ -58,6 +58,11 @@ func (Dialect) Order(c *drivers.Column, ref string) string {
 	return ref + " NULLS FIRST"
 }
 
+// Frame implements [drivers.Scripter].
+func (Dialect) Frame(*drivers.Table, []int) drivers.Frame {
+	return drivers.Frame{Begin: "BEGIN;\nSET LOCAL client_encoding = 'UTF8';", End: "COMMIT;", BeforeValues: " OVERRIDING SYSTEM VALUE"}
+}
+
 // Update implements [drivers.Syntax].
 func (Dialect) Update(join drivers.Join, assignments string) string {
 	return "UPDATE " + join.Table.SQL + " SET " + assignments + " FROM " + join.Stage + " WHERE " + join.On

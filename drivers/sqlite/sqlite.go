@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -85,5 +86,25 @@ func (Dialect) Classify(err error) drivers.Fault {
 		return drivers.Taken
 	default:
 		return drivers.Rejected
+	}
+}
+
+// RemoveIfEmpty removes a file that [Create] made and nothing was committed to, unless another load
+// is using it. One that is only waiting for it fails, since SQLite writes to no file that has lost its name.
+func RemoveIfEmpty(path string) {
+	empty := func() bool {
+		info, err := os.Stat(path)
+		return err == nil && info.Size() == 0
+	}
+	if !empty() {
+		return
+	}
+	db, err := Open(path, Existing)
+	if err != nil {
+		return
+	}
+	defer func() { _ = db.Close() }()
+	if _, err := db.ExecContext(context.Background(), "BEGIN IMMEDIATE"); err == nil && empty() {
+		_ = os.Remove(path)
 	}
 }

@@ -107,7 +107,9 @@ func (f *Feed) Unordered() bool { return f.Source.Unordered }
 func (f *Feed) Place(r row.Record) string { return place(f.origin(r.Position), r.Line) }
 
 // ScanInOrder is Scan on one worker.
-func (f *Feed) ScanInOrder(ctx context.Context, visit row.Visitor) error { return f.Scan(ctx, 1, visit) }
+func (f *Feed) ScanInOrder(ctx context.Context, visit row.Visitor) error {
+	return f.Scan(ctx, 1, visit)
+}
 
 // Scan checks every record, and gives the keys and compared values to visit, with their positions.
 // An invalid row that is diverted has values that equal no row's.

@@ -186,6 +186,27 @@ func records(block source.Block, rec *source.Record, do func(index int) error) e
 	return err
 }
 
+// A Measure is what a pass over the source shows of one column.
+type Measure struct {
+	HasEmpty bool
+	Longest  int // in bytes
+}
+
+// Measure reads the whole source, and returns a Measure per column.
+func (s *Spool) Measure(ctx context.Context) ([]Measure, error) {
+	measures := make([]Measure, len(s.Columns))
+	var rec source.Record
+	return measures, s.each(ctx, 1, func(_, _ int, block source.Block) error {
+		return records(block, &rec, func(int) error {
+			for i := 0; i < len(measures) && !rec.Blank && rec.Fault == nil; i++ {
+				m := &measures[i]
+				m.HasEmpty, m.Longest = m.HasEmpty || len(rec.Fields[i]) == 0, max(m.Longest, len(rec.Fields[i]))
+			}
+			return nil
+		})
+	})
+}
+
 var errFound = errors.New("found")
 
 // Empty reports whether the source has no rows, valid or not.

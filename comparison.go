@@ -1,0 +1,226 @@
+package rowdelta
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/rowdelta/rowdelta/compare"
+	"github.com/rowdelta/rowdelta/drivers"
+	"github.com/rowdelta/rowdelta/internal/feed"
+	"github.com/rowdelta/rowdelta/modes"
+	"github.com/rowdelta/rowdelta/report"
+	"github.com/rowdelta/rowdelta/row"
+	"github.com/rowdelta/rowdelta/source"
+)
+
+const (
+	defaultMaxInvalid = 1000
+	// lookupCost is how many rows can be scanned in the time that it takes to look one up.
+	lookupCost = 10
+)
+
+// A judge takes one key's rows. It returns a verdict for each, and the writes that follow from them.
+type judge func(row.Group) (verdicts, writes []row.Change, err error)
+
+// A comparison is what sync, history, diff and apply share: a source in the target's layout, its
+// pairing with the target, and the count of the verdicts.
+type comparison struct {
+	*run
+	binding feed.Binding
+	feed    *feed.Feed
+	options modes.Options
+	pairing *modes.Pairing
+	judge   judge
+	// writer, if set, is shown the verdicts.
+	writer report.Writer
+
+	changedBy             []int64
+	identical, duplicates source.Marks // only those that are diverted
+	totals                feed.Totals
+}
+
+// compareAs starts a comparison in a layout. The caller completes the binding, and then calls start.
+func (r *run) compareAs(layout row.Schema, o *offer) (c *comparison, err error) {
+	c = &comparison{run: r, binding: feed.Binding{
+		Schema: r.inZone(layout), Notation: r.notation(), Workers: modes.Workers(r.Memory),
+		Divert: r.Divert.Invalid != "", MaxInvalid: defaultMaxInvalid,
+		Progress: func(rows int64) { r.advance(func(p *Progress) { p.Rows += rows }) },
+	}}
+	if r.MaxInvalid != nil {
+		c.binding.MaxInvalid = *r.MaxInvalid
+	}
+	for _, override := range r.ColumnTypes {
+		if _, err := layout.Find("--column-type", override.Column); err != nil {
+			return nil, err
+		}
+	}
+	if c.binding.Inputs, err = o.inputs(layout); err != nil {
+		return nil, err
+	}
+	c.binding.Sums, err = o.fields("--sum", r.Sum...)
+	return c, err
+}
+
+// comparer returns the judge of single rows.
+func (c *comparison) comparer(compared []int) (*compare.Comparer, error) {
+	schema := c.binding.Schema
+	return compare.New(schema, compare.Options{
+		Key: schema.Pick(c.binding.Key).Names(), Columns: schema.Pick(compared).Names(),
+		GeneratedKey: c.GeneratedKey, Duplicates: c.Duplicates, Deleted: c.DeletedColumn,
+		Deletes: c.findsDeletes(), LatestOnly: c.DeleteLatestOnly || c.mapped(row.Delete) == row.Insert,
+		Locate: func(r row.Record) string { return c.feed.Place(r) },
+	})
+}
+
+// view makes a table the target.
+func (c *comparison) view(s *drivers.Session, t *drivers.Table) *drivers.View {
+	b := &c.binding
+	for i, column := range t.Columns {
+		b.Inputs[i].Vetted = column.Vetted && b.Inputs[i].Field != row.None
+	}
+	b.Vet = func(ctx context.Context, column int, values []row.Value, reject func(int, error) error) error {
+		return s.Vet(ctx, t.Columns[column], values, reject)
+	}
+	v := &drivers.View{Session: s, Table: t, Where: c.TargetWhere, Key: b.Key}
+	c.options = c.lookupOptions(v)
+	if t.Indexed(b.Key) {
+		c.options.LookupLimit = t.EstimatedRows / lookupCost
+	}
+	if g := t.Schema().Index(c.GeneratedKey); c.Command != History && c.GeneratedKey != "" && g != row.None && ranks(t.Columns[g].Type) {
+		v.Rank, c.options.Ranked = []int{g}, true
+	}
+	return v
+}
+
+// lookupOptions says how a view's keys are matched.
+func (r *run) lookupOptions(v *drivers.View) modes.Options {
+	o := modes.Options{Schema: v.Table.Schema(), Key: v.Key, Memory: r.Memory, Unique: v.Table.Unique(v.Key)}
+	for _, c := range v.Table.Pick(v.Key) {
+		o.Inexact = o.Inexact || c.Inexact
+	}
+	return o
+}
+
+// ranks reports whether every value of a type is a 64-bit integer.
+func ranks(t row.Type) bool {
+	const int64Digits = 18
+	return t.Kind == row.Integer && (!t.Unsigned || t.Bits > 0 && t.Bits < 64) ||
+		t.Kind == row.Decimal && t.Scale == 0 && t.Precision > 0 && t.Precision <= int64Digits
+}
+
+// start binds the source.
+func (c *comparison) start(spool *feed.Spool) {
+	c.enter("comparing")
+	if size := spool.Size; size > 0 {
+		spool.Progress = func(done int64) {
+			c.advance(func(p *Progress) { p.Fraction = min(float64(done)/float64(size), 1) })
+		}
+	}
+	c.feed, c.changedBy = feed.New(spool, c.binding), make([]int64, len(c.binding.Schema))
+}
+
+// pair reads both sides.
+func (c *comparison) pair(ctx context.Context, target modes.Side) (err error) {
+	o := &c.options
+	o.Mode, o.Schema, o.Key, o.Memory, o.Deletions = c.Mode, c.binding.Schema, c.binding.Key, c.Memory, c.findsDeletes()
+	if v, ok := target.(*drivers.View); ok && c.Mode != modes.Row && !o.Exhaustive {
+		v.Values = c.binding.Values // Otherwise every row is looked up anyway.
+	}
+	if c.pairing, err = modes.Pair(ctx, c.feed, target, *o); err != nil {
+		return err
+	}
+	c.later(c.pairing.Close)
+	c.summary.Mode = c.pairing.Mode
+	c.summary.Identical += c.pairing.Quiet
+	return nil
+}
+
+// take judges a group, counts and shows its verdicts, and returns its writes.
+func (c *comparison) take(g row.Group) ([]row.Change, error) {
+	verdicts, writes, err := c.judge(g)
+	for i := 0; i < len(verdicts) && err == nil; i++ {
+		verdict := verdicts[i]
+		c.summary.count(verdict.Op)
+		for _, column := range verdict.Changed {
+			c.changedBy[column]++
+		}
+		switch {
+		case verdict.Op == row.Identical && c.Divert.Identical != "":
+			c.identical.Add(verdict.Position)
+		case verdict.Op == row.Discard && c.Divert.Duplicate != "":
+			c.duplicates.Add(verdict.Position)
+		}
+		if c.writer != nil && (verdict.Op.Writes() || verdict.Op == row.Identical && c.Report.Unchanged != "") {
+			err = c.writer.Write(verdict)
+		}
+	}
+	return writes, err
+}
+
+// account takes in the source's totals, once all its rows have been checked.
+func (c *comparison) account(ctx context.Context) (err error) {
+	if c.totals, err = c.feed.Totals(ctx); err != nil {
+		return err
+	}
+	s := &c.summary
+	s.Invalid, s.Skipped, s.RoundedByColumn = c.totals.Invalid, c.totals.Skipped, byName(c.binding.Schema, c.totals.Rounded)
+	for i, name := range c.Sum {
+		s.Sums[name] = Decimal(c.totals.Sums[i])
+	}
+	if c.totals.Keyless > 0 && s.Deleted > 0 {
+		return fmt.Errorf("%w: the keys of %d invalid rows cannot be read, so the %d rows that seem deleted may not be; "+
+			"mend them (a run without --divert invalid names the first), or use --deletes ignore", ErrRefused, c.totals.Keyless, s.Deleted)
+	}
+	return nil
+}
+
+// show starts the report of the first width columns.
+func (c *comparison) show(usual report.Format, width int) error {
+	out, format := c.reportTo(usual)
+	if out == nil {
+		return nil
+	}
+	s := &c.summary
+	writer, err := report.New(format, out, report.Layout{
+		Old: s.Target, New: s.Source, Columns: c.binding.Schema[:width], Key: c.binding.Key, OnlyOld: s.TargetOnly, OnlyNew: s.SourceOnly,
+		UnchangedOld: c.Report.Unchanged == OldSide, Width: c.Report.Width, Color: c.Report.Color,
+	})
+	if err == nil {
+		c.writer = fitted{writer, width}
+		c.later(writer.Abandon)
+	}
+	return err
+}
+
+// fitted cuts rows to a report's columns, or fills them up.
+type fitted struct {
+	report.Writer
+	width int
+}
+
+func (f fitted) Write(change row.Change) error {
+	for _, image := range []*row.Row{&change.Before, &change.After} {
+		if n := len(*image); n > 0 && n != f.width {
+			*image = append((*image)[:min(n, f.width):min(n, f.width)], row.Blank(max(f.width-n, 0))...)
+		}
+	}
+	return f.Writer.Write(change)
+}
+
+func (f fitted) Close(totals report.Totals) error {
+	totals.ChangedByColumn = totals.ChangedByColumn[:f.width]
+	return f.Writer.Close(totals)
+}
+
+// finish ends the report and writes the diverted rows, once every verdict is in.
+func (c *comparison) finish(ctx context.Context) error {
+	s := &c.summary
+	s.ChangedByColumn = byName(c.binding.Schema, c.changedBy)
+	if err := c.divert(ctx); err != nil || c.writer == nil {
+		return err
+	}
+	return c.writer.Close(report.Totals{
+		New: s.New, Changed: s.Changed, Deleted: s.Deleted, Identical: s.Identical, Duplicate: s.Duplicate, Invalid: s.Invalid,
+		ChangedByColumn: c.changedBy,
+	})
+}

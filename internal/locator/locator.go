@@ -1,0 +1,116 @@
+// Package locator reads the names by which users point at datasets.
+package locator
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// An Engine is a kind of database.
+type Engine string
+
+// The engines. A file has none.
+const (
+	SQLite     Engine = "sqlite"
+	PostgreSQL Engine = "postgres"
+	MySQL      Engine = "mysql"
+	SQLServer  Engine = "sqlserver"
+)
+
+// EngineOf returns the engine that a URL's scheme or a driver's name stands for, if any.
+func EngineOf(name string) Engine {
+	switch strings.ToLower(name) {
+	case "sqlite", "sqlite3":
+		return SQLite
+	case "postgres", "postgresql":
+		return PostgreSQL
+	case "mysql", "mariadb":
+		return MySQL
+	case "sqlserver", "mssql":
+		return SQLServer
+	default:
+		return ""
+	}
+}
+
+// A Location is a file, or a database and perhaps a table in it.
+type Location struct {
+	Engine Engine
+	// Address is a path or a URL, which may hold a password.
+	Address string
+	Table   string
+	// Name is the whole location as messages may show it.
+	Name string
+}
+
+var (
+	variablePattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	sqlitePattern   = regexp.MustCompile(`(?is)^(.*?\.(?:db|sqlite|sqlite3))(?:#(.*))?$`)
+	schemePattern   = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.:-]*://`)
+
+	errURL = errors.New("the database URL is malformed (it is not shown, for its password's sake); " +
+		"in a password, write @ / ? # and % as %40 %2F %3F %23 and %25")
+)
+
+// Parse reads a dataset's name. A bare word is an environment variable only if a table follows it
+// or database says that a database is meant. No error shows a password.
+func Parse(name string, database bool) (Location, error) {
+	if schemePattern.MatchString(name) {
+		address, table, _ := strings.Cut(name, "#")
+		return parseURL(address, table)
+	}
+	if found := sqlitePattern.FindStringSubmatch(name); found != nil {
+		return Location{Engine: SQLite, Address: found[1], Table: found[2], Name: name}, nil
+	}
+	variable, table, hasTable := strings.Cut(name, "#")
+	if !variablePattern.MatchString(variable) || !hasTable && !database {
+		if strings.Contains(strings.ToLower(name), "password=") {
+			return Location{}, errors.New("a database is named by a URL, such as postgres://user@host/db#table")
+		}
+		return Location{Address: name, Name: name}, nil
+	}
+	switch value := strings.TrimSpace(os.Getenv(variable)); {
+	case schemePattern.MatchString(value):
+		found, err := parseURL(value, table)
+		if found.Name = name; err != nil {
+			err = fmt.Errorf("$%s: %w", variable, err)
+		}
+		return found, err
+	case value == "" && filepath.Ext(table) != "" && exists(name):
+		return Location{Address: name, Name: name}, nil
+	case value == "" || strings.Contains(value, "=") && !exists(value):
+		return Location{}, fmt.Errorf("%s: the environment variable %s must hold a database URL or the path of a SQLite file", name, variable)
+	default:
+		return Location{Engine: SQLite, Address: value, Table: table, Name: name}, nil
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func parseURL(address, table string) (Location, error) {
+	scheme, rest, _ := strings.Cut(address, "://")
+	engine := EngineOf(scheme)
+	if !slices.Contains([]Engine{PostgreSQL, MySQL, SQLServer}, engine) {
+		return Location{}, fmt.Errorf("unknown kind of database %q: a URL starts with postgres://, mysql:// or sqlserver://, and SQLite is file.db#table", scheme)
+	}
+	// An @ beyond the host means that a character in the password has ended the host too early.
+	parsed, err := url.Parse(address)
+	if err != nil || strings.Contains(parsed.EscapedPath(), "@") || parsed.Fragment != "" ||
+		parsed.Path == "" && parsed.User == nil && strings.Contains(rest, ":") && strings.Contains(table, "@") {
+		return Location{}, errURL
+	}
+	name := scheme + "://" + parsed.Host + parsed.Path
+	if table != "" {
+		name += "#" + table
+	}
+	return Location{Engine: engine, Address: address, Table: table, Name: name}, nil
+}

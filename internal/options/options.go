@@ -1,0 +1,168 @@
+// Package options defines every setting of a job once, for the flags, the job files and the docs.
+package options
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rowdelta/rowdelta"
+	"github.com/rowdelta/rowdelta/internal/locator"
+	"github.com/rowdelta/rowdelta/row"
+)
+
+// An Option is a flag, and the job file's key of the same name.
+type Option struct {
+	Name string
+	// Argument shows the value's form in help, unless there are Choices. A Switch has none.
+	Argument string
+	Help     string
+	Shape    Shape
+	// Choices, if any, are the only values.
+	Choices  []string
+	commands []rowdelta.Command
+	set      func(*settings, string) error
+}
+
+// A Shape is how many values an option takes.
+type Shape uint8
+
+// The shapes.
+const (
+	Single   Shape = iota // A later value replaces an earlier one.
+	Switch                // Its value is true or false.
+	List                  // Values add up, and on the command line commas part them.
+	Repeated              // Values add up, and may hold commas.
+)
+
+// A Group is the options under one heading.
+type Group struct {
+	Title   string
+	Options []Option
+}
+
+// For reports whether a command takes the option.
+func (o *Option) For(command rowdelta.Command) bool { return slices.Contains(o.commands, command) }
+
+// Usage returns the flag with the form of its value.
+func (o *Option) Usage() string {
+	return strings.TrimSpace("--" + o.Name + " " + o.Argument + strings.Join(o.Choices, "|"))
+}
+
+// Find returns the option that has the name, or nil.
+func Find(name string) *Option {
+	for _, group := range Groups {
+		if i := slices.IndexFunc(group.Options, func(o Option) bool { return o.Name == name }); i >= 0 {
+			return &group.Options[i]
+		}
+	}
+	return nil
+}
+
+// A Value is one value of an option: of a List, one item.
+type Value struct{ Name, Text string }
+
+// A Spec is a job as its user wrote it.
+type Spec struct {
+	Command rowdelta.Command
+	// Source and Target are datasets' names: for a diff, NEW and OLD.
+	Source, Target string
+	Values         []Value
+	// Dir is the folder that relative paths start from, if not the working one.
+	Dir string
+}
+
+// A ValueError is the fault of one of a [Spec]'s Values.
+type ValueError struct {
+	Index int
+	Err   error
+}
+
+func (e *ValueError) Error() string { return e.Err.Error() }
+func (e *ValueError) Unwrap() error { return e.Err }
+
+// settings are a job in the making.
+type settings struct {
+	rowdelta.Job
+	dir             string
+	query, oldQuery string
+}
+
+// Job reads the values, and checks the job as far as can be done without opening its datasets.
+func (spec Spec) Job() (rowdelta.Job, error) {
+	s := settings{Job: rowdelta.Job{Command: spec.Command}, dir: spec.Dir}
+	// Times are read in the zone, wherever it is given.
+	for _, zoneFirst := range []bool{true, false} {
+		for i, v := range spec.Values {
+			if (v.Name == "timezone") != zoneFirst {
+				continue
+			}
+			if err := s.apply(v); err != nil {
+				return s.Job, &ValueError{i, err}
+			}
+		}
+	}
+	if spec.Source != "" {
+		s.Source = s.dataset(spec.Source, s.query)
+	}
+	if spec.Target != "" {
+		s.Target = s.dataset(spec.Target, s.oldQuery)
+	}
+	return s.Job, s.Validate()
+}
+
+func (s *settings) apply(v Value) (err error) {
+	switch option := Find(v.Name); {
+	case option == nil || !option.For(s.Command):
+		return fmt.Errorf("%s takes no --%s", s.Command, v.Name)
+	case option.Choices != nil && !slices.Contains(option.Choices, v.Text):
+		err = errors.New("it must be one of " + strings.Join(option.Choices, ", "))
+	case v.Text == "" && option.Shape != Repeated:
+		err = errors.New("it needs a value") // An unset shell variable must not pass for the default.
+	default:
+		err = option.set(s, v.Text)
+	}
+	if err != nil {
+		return fmt.Errorf("--%s %s: %w", v.Name, row.Quote(v.Text), err)
+	}
+	return nil
+}
+
+func (s *settings) dataset(name, query string) rowdelta.Dataset {
+	if at, err := locator.Parse(name, query != ""); err == nil && at.Address != "" && strings.HasPrefix(name, at.Address) &&
+		(at.Engine == "" || at.Engine == locator.SQLite) && name != "-" {
+		name = s.path(at.Address) + name[len(at.Address):]
+	}
+	return rowdelta.NamedQuery(name, query)
+}
+
+func (s *settings) path(name string) string {
+	if s.dir == "" || filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(s.dir, name)
+}
+
+// sql returns the text, or for @name that file's.
+func (s *settings) sql(text string) (string, error) {
+	name, isFile := strings.CutPrefix(text, "@")
+	if !isFile {
+		return text, nil
+	}
+	content, err := os.ReadFile(s.path(name))
+	return strings.TrimPrefix(string(content), "\ufeff"), err
+}
+
+func (s *settings) time(text string) (time.Time, error) {
+	instant := row.Type{Kind: row.Instant, Scale: row.MaxTimeScale, Zone: cmp.Or(s.Timezone, time.UTC)}
+	v, err := instant.Parse(text)
+	if err != nil {
+		return time.Time{}, errors.New("write it as 2026-01-31, or 2026-01-31T23:30:00 with or without a zone")
+	}
+	return instant.ToTime(v)
+}

@@ -1,0 +1,133 @@
+package rowdelta
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/rowdelta/rowdelta/drivers"
+	"github.com/rowdelta/rowdelta/internal/feed"
+	"github.com/rowdelta/rowdelta/keygen"
+	"github.com/rowdelta/rowdelta/report"
+	"github.com/rowdelta/rowdelta/row"
+)
+
+// A syncing is a sync or a history load on its way to a plan.
+type syncing struct {
+	*comparison
+	loader *drivers.Loader
+	spool  *feed.Spool
+	// empty says that the source has no rows.
+	empty bool
+	// live tells the target rows that the guards count. The loader's Live may be wider.
+	live drivers.AnyOf
+}
+
+// planComparison plans a sync or a history load.
+func (r *run) planComparison(ctx context.Context, t *target) (*planned, error) {
+	o, err := r.openOffer(ctx, t.early, t.table.Schema())
+	if err != nil {
+		return nil, err
+	}
+	s, err := r.bind(ctx, t, o)
+	if err != nil {
+		return nil, err
+	}
+	p := &planned{loader: s.loader, comparison: s.comparison}
+	if p.generator, err = s.generator(ctx); err != nil {
+		return nil, err
+	}
+	if p.cache, err = s.openCache(); err != nil {
+		return nil, err
+	}
+	if r.DryRun {
+		if err := s.show(report.Table, len(t.table.Columns)); err != nil {
+			return nil, err
+		}
+	}
+	if s.options.Fresh, err = s.canStream(ctx); err != nil {
+		return nil, err
+	}
+	s.start(s.spool)
+	if err := s.pair(ctx, s.loader.View); err != nil {
+		return nil, err
+	}
+	if err := s.plan(ctx, p); err != nil {
+		return nil, err
+	}
+	p.uncreated = t.table.Missing && s.empty && o.spool.Untyped && r.OnEmpty != EmptyRow
+	return p, nil
+}
+
+// plan judges the groups, and asks the guards. Fresh rows are judged only as they are written.
+func (s *syncing) plan(ctx context.Context, p *planned) error {
+	held := s.newPlan()
+	err := row.Each(s.pairing.All(), func(g row.Group) error {
+		writes, err := s.take(g)
+		if err != nil {
+			return err
+		}
+		p.size += int64(len(writes))
+		return cmp.Or(p.cache.rewritten(g, writes), row.Each(row.Stream(writes...), held.Add), context.Cause(ctx))
+	})
+	s.pairing.Close()
+	if err == nil {
+		err = s.account(ctx)
+	}
+	if err == nil {
+		err = s.guard(ctx)
+	}
+	p.size += s.pairing.Fresh.Len()
+	p.changes = held.Changes(row.Expand(s.feed.Fetch(ctx, s.pairing.Fresh), func(r row.Record) ([]row.Change, error) {
+		return s.take(row.Group{Source: []row.Record{r}})
+	}))
+	return err
+}
+
+// canStream reports whether a source key that the target's scan lacks can be inserted without asking the server anything.
+func (s *syncing) canStream(ctx context.Context) (bool, error) {
+	if slices.ContainsFunc(s.binding.Inputs, func(input feed.Input) bool { return input.Vetted }) {
+		return false, nil
+	}
+	if len(s.loader.Live) == 0 {
+		return true, nil
+	}
+	hasRows, err := s.loader.Any(ctx, nil)
+	return !hasRows, err
+}
+
+// generator returns nil if the job has no generated key, or the server is to give it.
+func (s *syncing) generator(ctx context.Context) (*keygen.Generator, error) {
+	if s.GeneratedKey == "" {
+		if s.Increment != 0 || s.Sequence != "" {
+			return nil, errors.New("--generated-key-increment and --generated-key-sequence need a --generated-key")
+		}
+		return nil, nil
+	}
+	if s.Sequence != "" {
+		return s.fromSequence(ctx, s.loader)
+	}
+	schema := s.loader.Table.Schema()
+	position := schema.Index(s.GeneratedKey)
+	if c := s.loader.Table.Columns[position]; s.Increment == 0 && (c.Identity || c.Default && !c.Type.Kind.Numeric()) {
+		return nil, nil
+	}
+	if _, err := keygen.New(schema, s.GeneratedKey, nil); err != nil {
+		return nil, err // before the server is asked for the maximum of what is no number
+	}
+	last, err := s.loader.Max(ctx, position)
+	if err != nil {
+		return nil, err
+	}
+	return keygen.New(schema, s.GeneratedKey, keygen.After(last, cmp.Or(s.Increment, 1)))
+}
+
+// fromSequence checks that the job's sequence is there. A dry run draws nothing from it.
+func (r *run) fromSequence(ctx context.Context, l *drivers.Loader) (*keygen.Generator, error) {
+	draw := func(n int) ([]int64, error) { return l.Session.NextValues(ctx, drivers.Name(r.Sequence), n) }
+	if _, err := draw(0); err != nil || r.DryRun {
+		return nil, err
+	}
+	return keygen.New(l.Table.Schema(), r.GeneratedKey, draw)
+}

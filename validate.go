@@ -1,0 +1,113 @@
+package rowdelta
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/rowdelta/rowdelta/compare"
+	"github.com/rowdelta/rowdelta/history"
+	"github.com/rowdelta/rowdelta/internal/notation"
+	"github.com/rowdelta/rowdelta/modes"
+	"github.com/rowdelta/rowdelta/report"
+	"github.com/rowdelta/rowdelta/row"
+)
+
+// leastMemory is the smallest budget that buffers and pages leave any room in.
+const leastMemory = 64 << 10
+
+// Validate reports settings that cannot work, as far as that shows without opening anything.
+func (j *Job) Validate() error {
+	deletes := []Deletes{IgnoreDeletes, HardDeletes, SoftDeletes}
+	if j.Command == History {
+		deletes = []Deletes{IgnoreDeletes, CloseDeletes}
+	}
+	return cmp.Or(
+		oneOf("the command", j.Command, Sync, History, Diff, Apply, Check),
+		oneOf("--mode", j.Mode, modes.Auto, modes.Row, modes.Sorted, modes.Cached),
+		oneOf("--duplicates", j.Duplicates, compare.DuplicatesError, compare.DuplicatesFirst, compare.DuplicatesLast, compare.DuplicatesAll),
+		oneOf("--deletes", j.Deletes, deletes...),
+		oneOf("--on-empty", j.OnEmpty, RefuseEmpty, ProceedEmpty, EmptyRow),
+		oneOf("--same-instant", j.History.SameInstant, history.Keep, history.Correct),
+		oneOf("--unchanged", j.Report.Unchanged, OldSide, NewSide),
+		oneOf("--format", j.Report.Format, report.Table, report.CSV, report.JSONL, report.SQL, report.HTML, report.XLSX),
+		j.notation().Validate(),
+		j.checkCombinations(),
+	)
+}
+
+func oneOf[T ~string](flag string, value T, allowed ...T) error {
+	if value == "" || slices.Contains(allowed, value) {
+		return nil
+	}
+	names := make([]string, len(allowed))
+	for i, name := range allowed {
+		names[i] = string(name)
+	}
+	return fmt.Errorf("%s must be one of %s, not %s", flag, strings.Join(names, ", "), row.Quote(string(value)))
+}
+
+func (j *Job) checkCombinations() error {
+	keeps, onlyClock := j.Command == History, history.Options{AsOf: j.History.AsOf}
+	fromMissing := j.mapped(row.Delete)
+	for _, rule := range []struct {
+		broken  bool
+		message string
+	}{
+		{j.Target.isZero() || j.Source.isZero() && j.Command != Check, "the job needs a source and a target"},
+		{j.Memory != 0 && j.Memory < leastMemory, "--memory is too small; give a size with its unit, such as 256MB"},
+		{len(j.Key) > 1 && slices.Contains(j.Key, allColumns), "--key '*' cannot be combined with other columns"},
+		{j.Increment < 0, "--generated-key-increment must be positive"},
+		{j.Increment != 0 && j.Sequence != "", "give --generated-key-increment or --generated-key-sequence, not both"},
+		{(j.Deletes == SoftDeletes) != (j.DeletedColumn.Column != ""), "--deletes soft and --deleted-column need each other"},
+		{j.DeleteLatestOnly && j.Deletes != HardDeletes && j.Deletes != SoftDeletes, "--delete-latest-only needs --deletes hard or soft"},
+		{keeps && len(j.MapOps) > 0, "history takes no --map-op"},
+		{!keeps && j.Command != Check && !reflect.DeepEqual(j.History, onlyClock), "the History options are for the History and Check commands"},
+		{keeps && j.Duplicates == compare.DuplicatesAll && j.History.Effective == "", "history with --duplicates all needs --effective, to tell when each row took effect"},
+		{j.History.AnyOrder && j.History.Effective == "", "--any-order needs --effective"},
+		{j.Command == Diff && j.Duplicates == compare.DuplicatesAll && j.Report.Format == report.SQL, "--format sql cannot take --duplicates all; use last"},
+		{fromMissing != row.Delete && fromMissing != row.Discard && j.Deletes != HardDeletes, "--map-op delete=" + fromMissing.String() + " needs --deletes hard, which finds the rows"},
+		{j.appends() && j.GeneratedKey == "", "a --map-op that inserts a second row for a key needs a --generated-key to tell them apart"},
+		{slices.ContainsFunc(j.MapOps, func(m MapOp) bool { return m.To == row.Identical && m.From != row.Identical }), "--map-op maps to insert, update, delete or discard"},
+		{j.OnEmpty != EmptyRow && slices.ContainsFunc(j.Set, func(s Set) bool { return s.When == OnEmptyRow }), "--set empty: needs --on-empty row"},
+	} {
+		if rule.broken {
+			return errors.New(rule.message)
+		}
+	}
+	for _, set := range j.Set {
+		if err := oneOf("the prefix of --set", set.When, OnInsert, OnUpdate, OnEmptyRow); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mapped returns what --map-op makes of an operation.
+func (j *Job) mapped(op row.Op) row.Op {
+	if i := slices.IndexFunc(j.MapOps, func(m MapOp) bool { return m.From == op }); i >= 0 {
+		return j.MapOps[i].To
+	}
+	return op
+}
+
+// appends reports whether a Sync can give a key a further row.
+func (j *Job) appends() bool {
+	return slices.ContainsFunc(j.MapOps, func(m MapOp) bool { return m.From != row.Insert && m.To == row.Insert })
+}
+
+// Repeatable reports whether running the job a second time, on the same source, writes nothing more.
+func (j *Job) Repeatable() bool {
+	return j.Command != Apply && !j.DeleteLatestOnly && (len(j.MapOps) == 0 && j.History.Type3 == nil || j.DryRun)
+}
+
+func (j *Job) findsDeletes() bool {
+	return j.Command == Diff || j.Deletes != "" && j.Deletes != IgnoreDeletes
+}
+
+func (j *Job) notation() notation.Options {
+	return notation.Options{Decimal: j.Decimal, DateFormat: j.DateFormat}
+}
