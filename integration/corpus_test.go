@@ -1,0 +1,220 @@
+package integration
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"math/big"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"golang.org/x/tools/txtar"
+
+	"github.com/rowdelta/rowdelta/internal/testdb"
+	"github.com/rowdelta/rowdelta/modes"
+)
+
+// TestCorpus plays every case in testdata on every engine and in every mode. It repeats each
+// successful sync and history load, which must then write nothing.
+//
+// A case is a txtar file. Its comment may narrow "engines:" (or say none) and "modes:", and say
+// "rerun: no". Its file "script" has a step per line, and the other files are inputs.
+//
+//	sql STATEMENT   run it
+//	$ ARGS          run rowdelta through bash and expect exit status 0; DB#t names a table
+//	$3 ARGS         the same, expecting status 3
+//	sh COMMAND      run a shell command
+//	= new=1 a.b=2   the last run's summary has these values
+//	~ TEXT          its stderr has this text, in any letter case (!~ : neither stream has)
+//	? QUERY         the result is the "> " lines that follow
+//	< FILE          so are the file's lines; - is the last stdout; << takes them in any order
+//
+// A step that starts with [postgres mysql] is for these engines only; with [!sqlserver], for all others.
+func TestCorpus(t *testing.T) {
+	paths, _ := filepath.Glob("testdata/*/*.txtar")
+	if len(paths) == 0 {
+		t.Fatal("there are no cases")
+	}
+	for _, path := range paths {
+		archive, err := txtar.ParseFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		name := strings.TrimSuffix(strings.TrimPrefix(path, "testdata/"), ".txtar")
+		for _, engine := range testdb.All {
+			for _, mode := range allModes {
+				if allows(archive, "modes", string(mode)) && (allows(archive, "engines", engine.Name) || engine == testdb.SQLite && allows(archive, "engines", "none")) {
+					t.Run(name+"/"+engine.Name+"/"+string(mode), func(t *testing.T) {
+						t.Parallel()
+						playCase(t, archive, engine, mode)
+					})
+				}
+			}
+		}
+	}
+}
+
+// allows reports whether a case's setting lists the word, or is not there.
+func allows(archive *txtar.Archive, setting, word string) bool {
+	found := regexp.MustCompile(`(?m)^` + setting + `: (.*)`).FindSubmatch(archive.Comment)
+	return found == nil || slices.Contains(strings.Fields(string(found[1])), word)
+}
+
+const summaryFile = ".summary.json"
+
+// A casePlay is one case on one engine in one mode.
+type casePlay struct {
+	*testing.T
+	db             *testdb.DB
+	mode           modes.Mode
+	dir            string
+	rerun          bool
+	step           string
+	stdout, stderr string
+}
+
+func playCase(t *testing.T, archive *txtar.Archive, engine *testdb.Engine, mode modes.Mode) {
+	p := &casePlay{T: t, db: engine.New(t), mode: mode, dir: t.TempDir(), rerun: allows(archive, "rerun", "yes")}
+	var script []string
+	for _, file := range archive.Files {
+		p.must(os.WriteFile(filepath.Join(p.dir, file.Name), file.Data, 0o600))
+		if file.Name == "script" {
+			script = splitLines(string(file.Data))
+		}
+	}
+	for len(script) > 0 {
+		var want []string
+		for p.step, script = script[0], script[1:]; len(script) > 0 && strings.HasPrefix(script[0], ">"); script = script[1:] {
+			want = append(want, strings.TrimPrefix(script[0][1:], " "))
+		}
+		if step, applies := forEngine(p.step, engine); applies {
+			verb, rest, _ := strings.Cut(step, " ")
+			p.do(verb, rest, want)
+		}
+	}
+}
+
+func forEngine(step string, engine *testdb.Engine) (rest string, applies bool) {
+	if !strings.HasPrefix(step, "[") {
+		return step, step != "" && step[0] != '#'
+	}
+	list, rest, _ := strings.Cut(step[1:], "] ")
+	list, negated := strings.CutPrefix(list, "!")
+	return rest, slices.Contains(strings.Fields(list), engine.Name) != negated
+}
+
+func splitLines(text string) []string {
+	var lines []string
+	for line := range strings.Lines(text) {
+		lines = append(lines, strings.TrimRight(line, "\r\n"))
+	}
+	return lines
+}
+
+func (p *casePlay) must(err error) {
+	if err != nil {
+		p.Fatalf("%s\n%v", p.step, err)
+	}
+}
+
+func (p *casePlay) do(verb, rest string, want []string) {
+	says := func(output string) bool { return strings.Contains(strings.ToLower(output), strings.ToLower(rest)) }
+	var got []string
+	switch verb {
+	case "sql":
+		p.db.Run(rest)
+	case "sh":
+		p.stdout, p.stderr = p.shell(p.dir, rest, 0)
+	case "$", "$1", "$2", "$3", "$4":
+		status, _ := strconv.Atoi(cmp.Or(verb[1:], "0"))
+		p.rowdelta(rest, status)
+	case "=":
+		p.checkSummary(p.dir, rest)
+	case "~", "!~":
+		if verb == "~" && !says(p.stderr) || verb == "!~" && says(p.stdout+p.stderr) {
+			p.Fatalf("%s\nstdout: %s\nstderr: %s", p.step, p.stdout, p.stderr)
+		}
+	case "?":
+		got = p.db.Lines(rest)
+	case "<", "<<":
+		if got = p.fileLines(rest); verb == "<<" {
+			slices.Sort(got)
+			slices.Sort(want)
+		}
+	default:
+		p.Fatalf("unknown step: %s", p.step)
+	}
+	if !slices.Equal(got, want) {
+		p.Fatalf("%s\ngot  %q\nwant %q", p.step, got, want)
+	}
+}
+
+func (p *casePlay) fileLines(name string) []string {
+	if name == "-" {
+		return splitLines(p.stdout)
+	}
+	text, err := os.ReadFile(filepath.Join(p.dir, name))
+	p.must(err)
+	return splitLines(string(text))
+}
+
+// unrepeatable matches the flags with which a second run has something to write.
+var unrepeatable = regexp.MustCompile(`--dry-run|--delete-latest-only|--audit|identical=(insert|update|delete)|update=delete|delete=(insert|update)`)
+
+func (p *casePlay) rowdelta(arguments string, status int) {
+	command, _, _ := strings.Cut(arguments, " ")
+	loads := command == "sync" || command == "history"
+	if loads || command == "diff" {
+		arguments += " --mode " + string(p.mode)
+	}
+	line := "rowdelta " + arguments + " --summary " + summaryFile
+	p.must(os.RemoveAll(filepath.Join(p.dir, summaryFile)))
+	if p.stdout, p.stderr = p.shell(p.dir, line, status); !loads || status != 0 || !p.rerun || unrepeatable.MatchString(line) {
+		return
+	}
+	// In a copy of the folder, so that later steps see the files of the first run.
+	again := p.TempDir()
+	p.must(os.CopyFS(again, os.DirFS(p.dir)))
+	p.step = "a second run of " + p.step
+	p.shell(again, line, 0)
+	p.checkSummary(again, "inserts=0 updates=0 deletes=0")
+}
+
+func (p *casePlay) shell(dir, line string, status int) (stdout, stderr string) {
+	var out, errs bytes.Buffer
+	command := exec.CommandContext(p.Context(), "bash", "-c", line)
+	command.Dir, command.Env, command.Stdout, command.Stderr = dir, append(os.Environ(), "DB="+p.db.Address), &out, &errs
+	if err := command.Run(); command.ProcessState.ExitCode() != status || strings.Contains(errs.String(), "goroutine ") {
+		p.Fatalf("%s\n%v\n%s", p.step, err, &errs)
+	}
+	return out.String(), errs.String()
+}
+
+func (p *casePlay) checkSummary(dir, pairs string) {
+	summary, err := os.ReadFile(filepath.Join(dir, summaryFile))
+	p.must(err)
+	for pair := range strings.FieldsSeq(pairs) {
+		path, want, _ := strings.Cut(pair, "=")
+		value := json.RawMessage(summary)
+		for name := range strings.SplitSeq(path, ".") {
+			var object map[string]json.RawMessage
+			p.must(json.Unmarshal(value, &object))
+			value = object[name]
+		}
+		if got := strings.Trim(string(value), `"`); got != want && !sameNumber(got, want) {
+			p.Fatalf("%s\n%s is %s in %s", p.step, path, got, summary)
+		}
+	}
+}
+
+func sameNumber(a, b string) bool {
+	x, xOK := new(big.Rat).SetString(a)
+	y, yOK := new(big.Rat).SetString(b)
+	return xOK && yOK && x.Cmp(y) == 0
+}
