@@ -1,0 +1,135 @@
+// Package testproxy stands between a client and a server on loopback, as a slow or failing network.
+package testproxy
+
+import (
+	"bytes"
+	"context"
+	"net"
+	"sync"
+	"time"
+)
+
+const (
+	chunkSize = 64 << 10
+	// inFlight is how many chunks a direction holds: enough for 2 GB/s at a round trip of 60 ms.
+	inFlight = 1024
+)
+
+// Options say what is wrong with the network. With the zero value, nothing is.
+type Options struct {
+	// RoundTrip delays every byte by half of it in each direction. It does not limit throughput.
+	RoundTrip time.Duration
+	Cut       Cutter
+}
+
+// A Proxy passes connections on to a server.
+type Proxy struct {
+	// Address is the host:port that clients connect to.
+	Address string
+
+	server  string
+	options Options
+	stop    context.CancelFunc
+	running sync.WaitGroup
+
+	mu     sync.Mutex
+	passed int64
+	hasCut bool
+}
+
+// Start starts a proxy for the server at a host:port. The caller must Close it.
+func Start(server string, options Options) (*Proxy, error) {
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	context.AfterFunc(ctx, func() { _ = listener.Close() })
+	p := &Proxy{Address: listener.Addr().String(), server: server, options: options, stop: stop}
+	p.running.Go(func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			p.running.Go(func() { p.serve(ctx, client) })
+		}
+	})
+	return p, nil
+}
+
+// Close ends all connections and waits for that.
+func (p *Proxy) Close() {
+	p.stop()
+	p.running.Wait()
+}
+
+// Traffic returns the bytes passed so far, in both directions, and whether a connection was cut.
+func (p *Proxy) Traffic() (passed int64, cut bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.passed, p.hasCut
+}
+
+// serve joins a client to the server, until either direction ends.
+func (p *Proxy) serve(ctx context.Context, client net.Conn) {
+	server, err := new(net.Dialer).DialContext(ctx, "tcp", p.server)
+	if err != nil {
+		_ = client.Close()
+		return
+	}
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	for _, way := range []struct {
+		from, to net.Conn
+		Direction
+	}{{client, server, ToServer}, {server, client, ToClient}} {
+		chunks := make(chan chunk, inFlight)
+		p.running.Go(func() { p.receive(ctx, way.from, way.Direction, chunks) })
+		p.running.Go(func() { deliver(way.to, chunks); hangUp() })
+	}
+	<-ctx.Done()
+	_, _ = client.Close(), server.Close()
+}
+
+type chunk struct {
+	data []byte
+	due  time.Time
+}
+
+func (p *Proxy) receive(ctx context.Context, from net.Conn, direction Direction, chunks chan<- chunk) {
+	defer close(chunks)
+	buffer := make([]byte, chunkSize)
+	for {
+		n, err := from.Read(buffer)
+		if err != nil {
+			return
+		}
+		n, cut := p.admit(direction, buffer[:n])
+		select {
+		case chunks <- chunk{bytes.Clone(buffer[:n]), time.Now().Add(p.options.RoundTrip / 2)}:
+		case <-ctx.Done():
+			return
+		}
+		if cut {
+			return
+		}
+	}
+}
+
+// admit returns how much of data may pass, and whether the connection ends there.
+func (p *Proxy) admit(direction Direction, data []byte) (n int, cut bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if n = len(data); p.options.Cut != nil && !p.hasCut {
+		n, cut = p.options.Cut(direction, data)
+		p.hasCut = cut
+	}
+	p.passed += int64(n)
+	return n, cut
+}
+
+func deliver(to net.Conn, chunks <-chan chunk) {
+	for c := range chunks {
+		time.Sleep(time.Until(c.due))
+		if _, err := to.Write(c.data); err != nil {
+			return
+		}
+	}
+}
