@@ -54,11 +54,30 @@ func (o *Option) Usage() string {
 	return strings.TrimSpace("--" + o.Name + " " + o.Argument + strings.Join(o.Choices, "|"))
 }
 
-// Find returns the option that has the name, or nil.
-func Find(name string) *Option {
+// Allows reports whether text is among the option's Choices, if it has any.
+func (o *Option) Allows(text string) bool { return o.Choices == nil || slices.Contains(o.Choices, text) }
+
+// TakesPairs reports whether the option's values add up and have the form left=right.
+func (o *Option) TakesPairs() bool { return o.Shape >= List && strings.Contains(o.Argument, "=") }
+
+// All yields the options of all groups.
+func All(yield func(*Option) bool) {
 	for _, group := range Groups {
-		if i := slices.IndexFunc(group.Options, func(o Option) bool { return o.Name == name }); i >= 0 {
-			return &group.Options[i]
+		for i := range group.Options {
+			if !yield(&group.Options[i]) {
+				return
+			}
+		}
+	}
+}
+
+// Find returns the option that has the name in the first of the commands that takes it, or nil.
+func Find(name string, commands ...rowdelta.Command) *Option {
+	for _, command := range commands {
+		for option := range All {
+			if option.Name == name && option.For(command) {
+				return option
+			}
 		}
 	}
 	return nil
@@ -117,10 +136,10 @@ func (spec Spec) Job() (rowdelta.Job, error) {
 }
 
 func (s *settings) apply(v Value) (err error) {
-	switch option := Find(v.Name); {
-	case option == nil || !option.For(s.Command):
+	switch option := Find(v.Name, s.Command); {
+	case option == nil:
 		return fmt.Errorf("%s takes no --%s", s.Command, v.Name)
-	case option.Choices != nil && !slices.Contains(option.Choices, v.Text):
+	case !option.Allows(v.Text):
 		err = errors.New("it must be one of " + strings.Join(option.Choices, ", "))
 	case v.Text == "" && option.Shape != Repeated:
 		err = errors.New("it needs a value") // An unset shell variable must not pass for the default.
@@ -128,7 +147,7 @@ func (s *settings) apply(v Value) (err error) {
 		err = option.set(s, v.Text)
 	}
 	if err != nil {
-		return fmt.Errorf("--%s %s: %w", v.Name, row.Quote(v.Text), err)
+		return fmt.Errorf("--%s %s: %w", v.Name, row.Quote(Mask(v.Text)), err)
 	}
 	return nil
 }

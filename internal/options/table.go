@@ -30,7 +30,9 @@ var (
 	Commands = commands{rowdelta.Sync, rowdelta.History, rowdelta.Diff, rowdelta.Apply, rowdelta.Check}
 )
 
-// Groups lists all options.
+var deletes = word(func(s *settings) *rowdelta.Deletes { return &s.Deletes })
+
+// Groups lists all options. A name stands twice if its choices depend on the command.
 var Groups = []Group{
 	{"Matching and comparing", []Option{
 		{
@@ -148,9 +150,14 @@ var Groups = []Group{
 	}},
 	{"Writing", []Option{
 		{
-			Name: "deletes", Argument: "POLICY", commands: forLoading,
-			Help: "What becomes of keys that the source lacks: ignore (default); for sync hard or soft; for history close.",
-			set:  word(func(s *settings) *rowdelta.Deletes { return &s.Deletes }),
+			Name: "deletes", Choices: []string{"ignore", "hard", "soft"}, commands: forSync,
+			Help: "Whether rows whose key the source lacks are kept, deleted or flagged. Default: ignore.",
+			set:  deletes,
+		},
+		{
+			Name: "deletes", Choices: []string{"ignore", "close"}, commands: forHistory,
+			Help: "Whether the current version of a key that the source lacks is kept or ended. Default: ignore.",
+			set:  deletes,
 		},
 		{
 			Name: "delete-latest-only", Shape: Switch, commands: forSync,

@@ -1,0 +1,131 @@
+// Package jobs runs many loads from one YAML file, in the order that they need each other.
+//
+// [Load] reads the file, [Select] and [Summary.Unfinished] narrow it, and a [Runner] runs it on
+// this machine. [Definition], [Shared] and [Result] are plain data and [Order] is deterministic,
+// so that package cluster runs the same file on many machines. docs/jobs.md describes the format.
+package jobs
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rowdelta/rowdelta"
+	"github.com/rowdelta/rowdelta/internal/options"
+)
+
+// A Definition is a job as its file has it. Variables are not expanded and connections are not
+// resolved, so it holds no secret that the file does not.
+type Definition struct {
+	Name string `json:"name"`
+	// File and Line place the job, for errors. Relative paths start from Dir, which is absolute.
+	File string `json:"file"`
+	Line int    `json:"line"`
+	Dir  string `json:"dir"`
+
+	Command rowdelta.Command `json:"command"`
+	// Source and Target name datasets: for a diff, NEW and OLD.
+	Source Setting `json:"source,omitzero"`
+	Target Setting `json:"target"`
+	// Settings are the job's flags, after the defaults that it takes.
+	Settings []Setting `json:"settings,omitempty"`
+	// Needs names the jobs that must succeed first.
+	Needs []string `json:"needs,omitempty"`
+	// Shards is how many workers share the comparison. A [Runner] ignores it.
+	Shards int `json:"shards,omitempty"`
+}
+
+// A Setting is one value of a key.
+type Setting struct {
+	Key  string `json:"key"`
+	Text string `json:"text"`
+	Line int    `json:"line"`
+	// Item marks an item of a YAML list or mapping, which commas do not part any further.
+	Item bool `json:"item,omitempty"`
+	// Default marks a value from the file's defaults.
+	Default bool `json:"default,omitempty"`
+}
+
+// Shared is what all jobs of a run have in common.
+type Shared struct {
+	// ID identifies the run. A job's [rowdelta.Job.RunID] is ID, a slash and the job's name.
+	ID string `json:"run_id"`
+	// Started is the instant that jobs stamp, unless they have an as-of.
+	Started time.Time `json:"started"`
+	// AsOf, if set, replaces every job's as-of, and like it is read in the job's timezone.
+	AsOf   string `json:"as_of,omitempty"`
+	DryRun bool   `json:"dry_run"`
+}
+
+// NewShared begins a run now.
+func NewShared() Shared {
+	// Servers keep microseconds, so all tables get the very same value.
+	return Shared{ID: rand.Text(), Started: time.Now().UTC().Truncate(time.Microsecond)}
+}
+
+// Job expands the variables from this process's environment, and checks all that can be checked
+// without opening a dataset. The job's Memory is zero unless the file sets it.
+func (d *Definition) Job(shared Shared) (rowdelta.Job, error) {
+	spec, lines, err := d.spec()
+	if err != nil {
+		return rowdelta.Job{}, err
+	}
+	if shared.AsOf != "" && options.Find("as-of", d.Command) != nil {
+		spec.Values, lines = append(spec.Values, options.Value{Name: "as-of", Text: shared.AsOf}), append(lines, d.Line)
+	}
+	job, err := spec.Job()
+	if bad, ok := errors.AsType[*options.ValueError](err); ok {
+		return job, d.errorAt(lines[bad.Index], err)
+	} else if err != nil {
+		return job, d.errorAt(d.Line, err)
+	}
+	job.Name, job.RunID = d.Name, shared.ID+"/"+d.Name
+	job.DryRun = job.DryRun || shared.DryRun && d.writes()
+	if job.History.AsOf.IsZero() {
+		if job.History.AsOf = shared.Started; job.History.EndInclusive {
+			job.History.AsOf = shared.Started.Truncate(time.Second)
+		}
+	}
+	return job, nil
+}
+
+func (d *Definition) writes() bool { return d.Command != rowdelta.Diff && d.Command != rowdelta.Check }
+
+// spec expands the settings, and returns the line of each value.
+func (d *Definition) spec() (spec options.Spec, lines []int, err error) {
+	source, sourceErr := d.expand(d.Source)
+	target, targetErr := d.expand(d.Target)
+	spec = options.Spec{Command: d.Command, Dir: d.Dir, Source: source, Target: target}
+	for _, s := range d.Settings {
+		text, err := d.expand(s)
+		if err != nil {
+			return spec, nil, err
+		}
+		items, option := []string{text}, options.Find(s.Key, d.Command)
+		switch {
+		case option == nil: // The spec will say so.
+		case s.Default && !option.Allows(text) && suitsAnyCommand(s.Key, text):
+			items = nil
+		case option.Shape == options.List && !s.Item:
+			items = options.SplitList(text)
+		}
+		for _, item := range items {
+			spec.Values, lines = append(spec.Values, options.Value{Name: s.Key, Text: item}), append(lines, s.Line)
+		}
+	}
+	return spec, lines, cmp.Or(sourceErr, targetErr)
+}
+
+func suitsAnyCommand(key, text string) bool {
+	return slices.ContainsFunc(options.Commands, func(command rowdelta.Command) bool {
+		option := options.Find(key, command)
+		return option != nil && option.Allows(text)
+	})
+}
+
+func (d *Definition) errorAt(line int, err error) error {
+	return fmt.Errorf("%s line %d: job %s: %w", d.File, line, d.Name, err)
+}

@@ -1,0 +1,201 @@
+package jobs
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/rowdelta/rowdelta"
+	"github.com/rowdelta/rowdelta/internal/options"
+)
+
+// namePattern leaves out what --select gives a meaning.
+var namePattern = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,99}$`)
+
+// ownKeys are the keys of a job that are not flags.
+var ownKeys = []string{"command", "source", "target", "needs", "shards"}
+
+// Load reads a job file, and checks its keys and needs. Values may hold variables, so they are
+// left to [Runner.Check] and [CheckPortable]. An error lists every fault with its line.
+func Load(path string) ([]Definition, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	r := &reader{file: path}
+	if r.dir, err = filepath.Abs(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	root, err := r.document(content)
+	if err != nil {
+		return nil, err
+	}
+	jobs := r.jobs(root)
+	if len(r.faults) == 0 {
+		r.checkCycles(jobs)
+	}
+	return jobs, join(r.faults)
+}
+
+func (r *reader) jobs(root *yaml.Node) (jobs []Definition) {
+	var defaults, named []entry
+	for _, e := range r.entries(root, "the file") {
+		switch {
+		case e.key == "defaults":
+			defaults = r.keys(e.value, "defaults")
+		case e.key == "jobs":
+			named = r.entries(e.value, "jobs")
+		case !strings.HasPrefix(e.key, "x-"):
+			r.fault(e.line, "unknown key %s; the top level has defaults, jobs, and keys that start with x-", quote(e.key))
+		}
+	}
+	if needs := find(defaults, "needs"); needs != nil {
+		r.fault(needs.line, "needs cannot have a default")
+	}
+	if len(named) == 0 && len(r.faults) == 0 {
+		r.fault(root.Line, "the file has no jobs")
+	}
+	for _, e := range named {
+		if !namePattern.MatchString(e.key) {
+			r.fault(e.line, "%s cannot name a job; use up to 100 letters, digits, _ . and -", quote(e.key))
+		} else if own := r.keys(e.value, "job "+e.key); e.value.Kind == yaml.MappingNode {
+			job := r.job(e, own, defaults)
+			job.Needs = r.needs(find(own, "needs"), named)
+			jobs = append(jobs, job)
+		}
+	}
+	return jobs
+}
+
+// keys returns the known keys of a job or of the defaults.
+func (r *reader) keys(node *yaml.Node, what string) []entry {
+	known := func(key string) bool {
+		return slices.Contains(ownKeys, key) || options.Find(key, options.Commands...) != nil
+	}
+	return slices.DeleteFunc(r.entries(node, what), func(e entry) bool {
+		switch meant := strings.ReplaceAll(strings.ToLower(strings.TrimLeft(e.key, "-")), "_", "-"); {
+		case known(e.key):
+			return false
+		case known(meant):
+			r.fault(e.line, "%s: unknown key %s; write %s", what, quote(e.key), meant)
+		default:
+			r.fault(e.line, "%s: unknown key %s; the keys are %s and the command's flags", what, quote(e.key), strings.Join(ownKeys, ", "))
+		}
+		return true
+	})
+}
+
+func (r *reader) job(named entry, own, defaults []entry) Definition {
+	d := Definition{Name: named.key, File: r.file, Line: named.line, Dir: r.dir}
+	all := slices.Concat(own, slices.DeleteFunc(slices.Clone(defaults), func(e entry) bool { return find(own, e.key) != nil }))
+	if d.Command = r.command(named, find(all, "command")); d.Command == "" {
+		return d
+	}
+	for i, e := range all {
+		isDefault, option := i >= len(own), options.Find(e.key, d.Command)
+		switch {
+		case e.key == "command" || e.key == "needs":
+		case e.key == "source" && d.Command != rowdelta.Check:
+			d.Source = r.setting(e.key, e.value)
+		case e.key == "target":
+			d.Target = r.setting(e.key, e.value)
+		case e.key == "shards" && (d.Command == rowdelta.Sync || d.Command == rowdelta.History):
+			d.Shards = r.shards(e)
+		case option != nil:
+			for _, s := range r.settings(e, option) {
+				s.Default = isDefault
+				d.Settings = append(d.Settings, s)
+			}
+		case !isDefault:
+			r.fault(e.line, "job %s: %s takes no %s", d.Name, d.Command, e.key)
+		}
+	}
+	return d
+}
+
+// command returns nothing after a fault.
+func (r *reader) command(job entry, e *entry) rowdelta.Command {
+	const choices = "sync, history, diff, apply or check"
+	if e == nil {
+		r.fault(job.line, "job %s needs a command: %s", job.key, choices)
+		return ""
+	}
+	command := rowdelta.Command(r.text(e.key, e.value))
+	if !slices.Contains(options.Commands, command) {
+		r.fault(e.line, "the command must be %s, not %s", choices, quote(string(command)))
+		return ""
+	}
+	return command
+}
+
+func (r *reader) shards(e entry) int {
+	n, err := strconv.Atoi(r.text(e.key, e.value))
+	if err != nil || n < 1 || n > MaxShards {
+		r.fault(e.line, "shards must be a whole number from 1 to %d", MaxShards)
+	}
+	return n
+}
+
+// MaxShards limits [Definition.Shards].
+const MaxShards = 256
+
+func (r *reader) setting(key string, node *yaml.Node) Setting {
+	return Setting{Key: key, Text: r.text(key, node), Line: node.Line}
+}
+
+// settings returns a flag's values. An empty list gives none, and so cancels a default.
+func (r *reader) settings(e entry, option *options.Option) (settings []Setting) {
+	switch {
+	case e.value.Kind == yaml.SequenceNode && (option.Shape >= options.List || len(e.value.Content) == 0):
+		for _, item := range e.value.Content {
+			settings = append(settings, Setting{Key: e.key, Text: r.text(e.key, item), Line: item.Line, Item: true})
+		}
+	case e.value.Kind == yaml.MappingNode && option.TakesPairs():
+		for _, pair := range r.entries(e.value, e.key) {
+			settings = append(settings, Setting{Key: e.key, Text: pair.key + "=" + r.text(e.key, pair.value), Line: pair.line, Item: true})
+		}
+	default:
+		settings = append(settings, r.setting(e.key, e.value))
+	}
+	return settings
+}
+
+func (r *reader) needs(e *entry, jobs []entry) (needs []string) {
+	if e == nil {
+		return nil
+	}
+	for _, item := range items(e.value) {
+		for _, name := range options.SplitList(r.text(e.key, item)) {
+			if find(jobs, name) == nil {
+				r.fault(item.Line, "needs: there is no job %s", quote(name))
+			}
+			needs = append(needs, name)
+		}
+	}
+	return needs
+}
+
+// checkCycles reports the first cycle, if there is one.
+func (r *reader) checkCycles(jobs []Definition) {
+	order := NewOrder(jobs)
+	for job := order.Start(nil); job != nil; job = order.Start(nil) {
+		order.Finish(Result{Name: job.Name, State: Succeeded})
+	}
+	i := slices.IndexFunc(order.results, func(r Result) bool { return r.State == Pending })
+	if i < 0 {
+		return
+	}
+	// Each job that is left has an unmet need, so following them comes round.
+	var path []string
+	for !slices.Contains(path, jobs[i].Name) {
+		path = append(path, jobs[i].Name)
+		i = order.index[jobs[i].Needs[slices.IndexFunc(jobs[i].Needs, order.unmet)]]
+	}
+	cycle := append(path[slices.Index(path, jobs[i].Name):], jobs[i].Name)
+	r.fault(jobs[i].Line, "jobs need each other in a cycle: %s", strings.Join(cycle, " → "))
+}
