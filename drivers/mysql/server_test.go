@@ -1,7 +1,6 @@
 package mysql_test
 
 import (
-	"crypto/rand"
 	"os"
 	"slices"
 	"strings"
@@ -9,8 +8,11 @@ import (
 
 	"github.com/rowdelta/rowdelta/drivers"
 	"github.com/rowdelta/rowdelta/drivers/mysql"
+	"github.com/rowdelta/rowdelta/internal/testdb"
 	"github.com/rowdelta/rowdelta/row"
 )
+
+func TestMain(m *testing.M) { os.Exit(testdb.Main(m)) }
 
 // A server is a database of one test's own.
 type server struct {
@@ -21,21 +23,14 @@ type server struct {
 
 func newServer(t *testing.T, statements ...string) *server {
 	t.Helper()
-	base := os.Getenv("ROWDELTA_TEST_MYSQL")
-	name := "my_" + strings.ToLower(rand.Text())
-	admin := connect(t, base)
-	admin.exec("CREATE DATABASE " + name)
-	t.Cleanup(func() { _, _ = admin.DB.Exec("DROP DATABASE " + name) })
-	s := connect(t, strings.TrimSuffix(base, "test")+name)
+	s := connect(t, testdb.MySQL.New(t).Address)
 	s.exec(statements...)
 	return s
 }
 
 func connect(t *testing.T, url string) *server {
 	t.Helper()
-	db := must(mysql.Open(url))(t)
-	t.Cleanup(func() { _ = db.Close() })
-	return &server{drivers.Database{DB: db, Dialect: mysql.Dialect{}}, t, url}
+	return &server{drivers.Database{DB: testdb.MySQL.Connect(t, url).DB, Dialect: mysql.Dialect{}}, t, url}
 }
 
 // with connects to the same database again, with options.

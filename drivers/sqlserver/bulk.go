@@ -51,14 +51,18 @@ func (d Dialect) insert(ctx context.Context, conn *sqlx.Conn, t *transfer, table
 	if !slices.ContainsFunc(t.fields, func(f field) bool { return f.Identity }) {
 		return d.Write(ctx, conn, t.insertInto(table))
 	}
-	if _, err := conn.ExecContext(ctx, "SET IDENTITY_INSERT "+table+" ON"); err != nil {
+	if _, err := conn.ExecContext(ctx, identityInsert(table, "ON")); err != nil {
 		return 0, err
 	}
 	n, err := d.Write(ctx, conn, t.insertInto(table))
 	if err == nil {
-		_, err = conn.ExecContext(ctx, "SET IDENTITY_INSERT "+table+" OFF")
+		_, err = conn.ExecContext(ctx, identityInsert(table, "OFF"))
 	}
 	return n, err
+}
+
+func identityInsert(table, state string) string {
+	return "SET IDENTITY_INSERT " + table + " " + state + ";"
 }
 
 func createTable(name string, columns []drivers.Column) string {

@@ -122,5 +122,8 @@ func TestGoldenStatements(t *testing.T) {
 		createTable("#stage", columns), cast.insertInto("#stage"))
 	inserts := insertTransfer(columns)
 	s.add("insert", createTable(inserts.table, inserts.columns()), inserts.insertInto("[dbo].[t]"))
+	identity := catalogColumn{Name: "id", Type: "int", Identity: true}.column()
+	frame := d.Frame(&drivers.Table{SQL: "[dbo].[t]", Columns: []drivers.Column{identity}}, []int{0})
+	s.add("a script that writes an identity", frame.Begin, frame.End)
 	s.compare(t, "statements.golden")
 }

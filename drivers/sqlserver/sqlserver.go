@@ -26,6 +26,7 @@ type Dialect struct{}
 var (
 	_ drivers.Dialect   = Dialect{}
 	_ drivers.Counter   = Dialect{}
+	_ drivers.Scripter  = Dialect{}
 	_ drivers.Sequencer = Dialect{}
 )
 

@@ -18,9 +18,8 @@ import (
 
 // settings overrides the server's "user options". With these, a value that does not fit is an
 // error, no result is cut short, and a table with a filtered index or an indexed view can be written.
-// XACT_ABORT would roll back whenever a reader stops early; after an error, the session does that.
 const settings = `SET ANSI_NULLS, ANSI_PADDING, ANSI_WARNINGS, ARITHABORT, CONCAT_NULL_YIELDS_NULL, QUOTED_IDENTIFIER ON;
-SET IMPLICIT_TRANSACTIONS, NUMERIC_ROUNDABORT, XACT_ABORT OFF;
+SET IMPLICIT_TRANSACTIONS, NUMERIC_ROUNDABORT OFF;
 SET ROWCOUNT 0;
 SET TEXTSIZE 2147483647;
 `
@@ -59,7 +58,8 @@ func (Dialect) Begin(ctx context.Context, conn *sqlx.Conn, lock *drivers.Lock) (
 		return tx, err
 	}
 	// With an argument this would run in sp_executesql, and last no longer than that call.
-	if _, err := conn.ExecContext(ctx, settings+"SET TRANSACTION ISOLATION LEVEL "+allowed.isolation(lock != nil)); err != nil {
+	// XACT_ABORT would roll back whenever a reader stops early; after an error, the session does that.
+	if _, err := conn.ExecContext(ctx, settings+"SET XACT_ABORT OFF; SET TRANSACTION ISOLATION LEVEL "+allowed.isolation(lock != nil)); err != nil {
 		return tx, err
 	}
 	// Once the server has ended a transaction that the driver began, the driver sends no more
