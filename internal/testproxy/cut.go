@@ -26,7 +26,7 @@ func AfterBytes(n int64) Cutter {
 	}
 }
 
-// LoseRequest keeps from the server the first request that ends in a statement.
+// LoseRequest keeps from the server the first request that is just this statement.
 func LoseRequest(statement string) Cutter {
 	return func(direction Direction, data []byte) (int, bool) {
 		if requests(direction, data, statement) {
@@ -36,7 +36,7 @@ func LoseRequest(statement string) Cutter {
 	}
 }
 
-// LoseAnswer lets the first request that ends in a statement through, and loses the next answer.
+// LoseAnswer lets that request through, and loses the next answer.
 func LoseAnswer(statement string) Cutter {
 	sent := false
 	return func(direction Direction, data []byte) (int, bool) {
@@ -50,5 +50,6 @@ func LoseAnswer(statement string) Cutter {
 
 // requests knows the unencrypted protocols of MySQL and of PostgreSQL, which adds a zero byte.
 func requests(direction Direction, data []byte, statement string) bool {
-	return direction == ToServer && bytes.HasSuffix(bytes.TrimSuffix(data, []byte{0}), []byte(statement))
+	const header = 5
+	return direction == ToServer && len(data) > header && string(bytes.TrimSuffix(data[header:], []byte{0})) == statement
 }

@@ -46,17 +46,18 @@ func exchange(t *testing.T, options testproxy.Options, message string) (heard, a
 }
 
 func TestCuts(t *testing.T) {
+	const request = "Q\x00\x00\x00\x0bCOMMIT\x00"
 	for name, c := range map[string]struct {
 		cut           testproxy.Cutter
 		heard, answer string
 	}{
-		"none":           {nil, "COMMIT", "COMMIT"},
-		"in the answer":  {testproxy.AfterBytes(8), "COMMIT", "CO"},
+		"none":           {nil, request, request},
+		"in the answer":  {testproxy.AfterBytes(14), request, request[:2]},
 		"request":        {testproxy.LoseRequest("COMMIT"), "", ""},
-		"answer":         {testproxy.LoseAnswer("COMMIT"), "COMMIT", ""},
-		"other requests": {testproxy.LoseRequest("COMM"), "COMMIT", "COMMIT"},
+		"answer":         {testproxy.LoseAnswer("COMMIT"), request, ""},
+		"other requests": {testproxy.LoseRequest("MIT"), request, request},
 	} {
-		if heard, answer := exchange(t, testproxy.Options{Cut: c.cut}, "COMMIT"); heard != c.heard || answer != c.answer {
+		if heard, answer := exchange(t, testproxy.Options{Cut: c.cut}, request); heard != c.heard || answer != c.answer {
 			t.Errorf("%s: the server heard %q and the client %q, want %q and %q", name, heard, answer, c.heard, c.answer)
 		}
 	}
