@@ -80,7 +80,8 @@ func (r *run) sourceTypes(ctx context.Context, o *offer, fields []int) (row.Sche
 	}
 	unknown := func(c row.Column) bool { return c.Type.Kind == notation.Unknown }
 	if !slices.ContainsFunc(asked, unknown) {
-		return columns.Pick(fields), nil
+		err := sizeDecimals(ctx, o.spool, columns, fields)
+		return columns.Pick(fields), err
 	}
 	survey, err := o.spool.Survey(ctx, asked, r.notation(), modes.Workers(r.Memory))
 	for i := 0; i < len(asked) && err == nil; i++ {
@@ -89,6 +90,21 @@ func (r *run) sourceTypes(ctx context.Context, o *offer, fields []int) (row.Sche
 		}
 	}
 	return columns.Pick(fields), err
+}
+
+// sizeDecimals notes the digits of those decimals that a typed source does not limit, such as
+// PostgreSQL's plain numeric. Other engines must be told a size, and would round to it.
+func sizeDecimals(ctx context.Context, spool *feed.Spool, columns row.Schema, fields []int) error {
+	open := slices.DeleteFunc(slices.Clone(fields), func(field int) bool {
+		t := &columns[field].Type
+		return spool.Untyped || t.Kind != row.Decimal || t.Precision > 0 || spool.Columns[field].Type.Kind != row.Decimal
+	})
+	digits, err := spool.Digits(ctx, open)
+	for i, d := range digits {
+		t := &columns[open[i]].Type
+		t.Scale, t.Length = d.Fraction, d.Whole+d.Fraction
+	}
+	return err
 }
 
 // ownColumns returns the columns that the job itself fills.
