@@ -2,8 +2,146 @@ package jobs
 
 import (
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
+
+	"github.com/rowdelta/rowdelta"
+	"github.com/rowdelta/rowdelta/internal/options"
 )
+
+// A task is a definition made ready to run on this machine.
+type task struct {
+	*Definition
+	job       rowdelta.Job
+	footprint rowdelta.Footprint // with real paths
+}
+
+// task checks all that can be checked without opening a dataset. After an error from the datasets'
+// names the task is still there.
+func (d *Definition) task(shared Shared) (*task, error) {
+	job, err := d.Job(shared)
+	if err != nil {
+		return nil, err
+	}
+	f, err := job.Footprint()
+	for _, paths := range [][]string{f.Inputs, f.Outputs} {
+		for i, path := range paths {
+			paths[i] = realPath(path)
+		}
+	}
+	f.SourceFile, f.TargetFile = realPath(f.SourceFile), realPath(f.TargetFile)
+	switch {
+	case err != nil:
+		err = d.errorf("%w", err)
+	case f.Table == "" && d.Command != rowdelta.Diff:
+		err = d.errorIn(d.Target, errors.New("the target must be a table, such as wh.db#t or WAREHOUSE#t"))
+	}
+	return &task{d, job, f}, err
+}
+
+const standardInput = "-"
+
+// realPath gives one file one name, though it may not exist yet.
+func realPath(path string) string {
+	if path == "" || path == standardInput {
+		return path
+	}
+	path, _ = filepath.Abs(path)
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+		return filepath.Join(dir, filepath.Base(path))
+	}
+	return path
+}
+
+// CheckPortable checks jobs that are to be sent to other machines. They may not hold a password or
+// read standard input. Variables and named connections are left to the machine that runs the job.
+func CheckPortable(jobs []Definition, shared Shared) error {
+	var faults []error
+	var tasks []*task
+	for i := range jobs {
+		d := &jobs[i]
+		for _, s := range []Setting{d.Source, d.Target} {
+			if s.Text == standardInput {
+				faults = append(faults, d.errorIn(s, errors.New("a worker cannot read standard input")))
+			}
+			if slices.ContainsFunc(options.Passwords(s.Text), isLiteral) {
+				faults = append(faults, d.errorIn(s, errors.New("the "+s.Key+" holds a password, which Temporal would store; "+
+					"put the URL in a variable on the workers and write NAME#table")))
+			}
+		}
+		if t, err := d.task(shared); t != nil {
+			tasks = append(tasks, t)
+		} else if !errors.Is(err, errUnset) {
+			faults = append(faults, err)
+		}
+	}
+	return join(append(faults, clashes(jobs, tasks)...))
+}
+
+// CheckOutput returns an error if the caller would spoil one of the jobs' files by writing to path.
+func CheckOutput(jobs []Definition, path string) error {
+	file := realPath(path)
+	for i := range jobs {
+		t, _ := jobs[i].task(Shared{})
+		if file == realPath(jobs[i].File) || t != nil && (t.reads(file) || t.hasDatabase(file) || slices.Contains(t.footprint.Outputs, file)) {
+			return fmt.Errorf("job %s already uses %s", jobs[i].Name, path)
+		}
+	}
+	return nil
+}
+
+// clashes finds jobs that would spoil each other's files.
+func clashes(jobs []Definition, tasks []*task) (faults []error) {
+	var reader *task
+	for i, t := range tasks {
+		if slices.Contains(t.footprint.Inputs, standardInput) {
+			if reader != nil {
+				faults = append(faults, t.errorf("job %s already reads standard input", reader.Name))
+			}
+			reader = t
+		}
+		for _, path := range t.footprint.Outputs {
+			if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+				continue // Such as /dev/null.
+			}
+			for j, other := range tasks {
+				switch {
+				case path == realPath(t.File), other.hasDatabase(path):
+					faults = append(faults, t.errorf("it would overwrite %s", path))
+				case j < i && slices.Contains(other.footprint.Outputs, path):
+					faults = append(faults, t.errorf("job %s also writes %s", other.Name, path))
+				case j != i && other.reads(path) && !ordered(jobs, t.Name, other.Name):
+					faults = append(faults, t.errorf("it writes %s, which job %s reads, but neither needs the other", path, other.Name))
+				default:
+					continue
+				}
+				break
+			}
+		}
+	}
+	return faults
+}
+
+func (t *task) hasDatabase(path string) bool {
+	return path != "" && (path == t.footprint.SourceFile || path == t.footprint.TargetFile)
+}
+
+func (t *task) reads(path string) bool {
+	return slices.ContainsFunc(t.footprint.Inputs, func(pattern string) bool {
+		matches, _ := filepath.Match(pattern, path)
+		return matches || pattern == path
+	})
+}
+
+func ordered(jobs []Definition, a, b string) bool {
+	needs := needsOf(jobs)
+	return needs.reach(a)[b] || needs.reach(b)[a]
+}
 
 // join returns the faults as one error, each once: many jobs can inherit one bad line.
 func join(faults []error) error {

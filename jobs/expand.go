@@ -33,7 +33,10 @@ func (d *Definition) expand(s Setting) (string, error) {
 		return value
 	})
 	if err != nil {
-		return "", d.errorAt(s.Line, fmt.Errorf("%s: %w", s.Key, err))
+		return "", d.errorIn(s, fmt.Errorf("%s: %w", s.Key, err))
 	}
 	return text, nil
 }
+
+// isLiteral reports whether text is more than variables.
+func isLiteral(text string) bool { return referencePattern.ReplaceAllString(text, "") != "" }

@@ -66,21 +66,21 @@ func NewShared() Shared {
 	return Shared{ID: rand.Text(), Started: time.Now().UTC().Truncate(time.Microsecond)}
 }
 
-// Job expands the variables from this process's environment, and checks all that can be checked
-// without opening a dataset. The job's Memory is zero unless the file sets it.
+// Job expands the variables from this process's environment, and checks the settings. The job's
+// Memory is zero unless the file sets it.
 func (d *Definition) Job(shared Shared) (rowdelta.Job, error) {
-	spec, lines, err := d.spec()
-	if err != nil {
-		return rowdelta.Job{}, err
-	}
+	spec, origins, expansionErr := d.spec()
 	if shared.AsOf != "" && options.Find("as-of", d.Command) != nil {
-		spec.Values, lines = append(spec.Values, options.Value{Name: "as-of", Text: shared.AsOf}), append(lines, d.Line)
+		spec.Values, origins = append(spec.Values, options.Value{Name: "as-of", Text: shared.AsOf}), append(origins, Setting{Line: d.Line})
 	}
 	job, err := spec.Job()
-	if bad, ok := errors.AsType[*options.ValueError](err); ok {
-		return job, d.errorAt(lines[bad.Index], err)
-	} else if err != nil {
-		return job, d.errorAt(d.Line, err)
+	switch bad, isValue := errors.AsType[*options.ValueError](err); {
+	case isValue:
+		return job, d.errorIn(origins[bad.Index], err)
+	case expansionErr != nil:
+		return job, expansionErr
+	case err != nil:
+		return job, d.errorf("%w", err)
 	}
 	job.Name, job.RunID = d.Name, shared.ID+"/"+d.Name
 	job.DryRun = job.DryRun || shared.DryRun && d.writes()
@@ -94,29 +94,34 @@ func (d *Definition) Job(shared Shared) (rowdelta.Job, error) {
 
 func (d *Definition) writes() bool { return d.Command != rowdelta.Diff && d.Command != rowdelta.Check }
 
-// spec expands the settings, and returns the line of each value.
-func (d *Definition) spec() (spec options.Spec, lines []int, err error) {
+// spec expands the settings, and returns the origin of each value. After an error it lacks only
+// the values that could not be expanded.
+func (d *Definition) spec() (spec options.Spec, origins []Setting, err error) {
 	source, sourceErr := d.expand(d.Source)
 	target, targetErr := d.expand(d.Target)
-	spec = options.Spec{Command: d.Command, Dir: d.Dir, Source: source, Target: target}
+	spec, err = options.Spec{Command: d.Command, Dir: d.Dir, Source: source, Target: target}, cmp.Or(sourceErr, targetErr)
 	for _, s := range d.Settings {
-		text, err := d.expand(s)
-		if err != nil {
-			return spec, nil, err
+		text, failure := d.expand(s)
+		if err = cmp.Or(err, failure); failure != nil {
+			continue
 		}
-		items, option := []string{text}, options.Find(s.Key, d.Command)
-		switch {
-		case option == nil: // The spec will say so.
-		case s.Default && !option.Allows(text) && suitsAnyCommand(s.Key, text):
-			items = nil
-		case option.Shape == options.List && !s.Item:
-			items = options.SplitList(text)
-		}
-		for _, item := range items {
-			spec.Values, lines = append(spec.Values, options.Value{Name: s.Key, Text: item}), append(lines, s.Line)
+		for _, item := range d.values(s, text) {
+			spec.Values, origins = append(spec.Values, options.Value{Name: s.Key, Text: item}), append(origins, s)
 		}
 	}
-	return spec, lines, cmp.Or(sourceErr, targetErr)
+	return spec, origins, err
+}
+
+// values parts a list as the command line does, and leaves out a default meant for another command.
+func (d *Definition) values(s Setting, text string) []string {
+	switch option := options.Find(s.Key, d.Command); {
+	case option != nil && s.Default && !option.Allows(text) && suitsAnyCommand(s.Key, text):
+		return nil
+	case option != nil && option.Shape == options.List && !s.Item:
+		return options.SplitList(text)
+	default:
+		return []string{text}
+	}
 }
 
 func suitsAnyCommand(key, text string) bool {
@@ -126,6 +131,14 @@ func suitsAnyCommand(key, text string) bool {
 	})
 }
 
-func (d *Definition) errorAt(line int, err error) error {
-	return fmt.Errorf("%s line %d: job %s: %w", d.File, line, d.Name, err)
+// errorIn places an error at a setting. A default's does not name the job, so that all jobs' read the same.
+func (d *Definition) errorIn(s Setting, err error) error {
+	if s.Default {
+		return fmt.Errorf("%s line %d: defaults: %w", d.File, s.Line, err)
+	}
+	return fmt.Errorf("%s line %d: job %s: %w", d.File, s.Line, d.Name, err)
+}
+
+func (d *Definition) errorf(format string, args ...any) error {
+	return d.errorIn(Setting{Line: d.Line}, fmt.Errorf(format, args...))
 }

@@ -14,6 +14,9 @@ import (
 	"github.com/rowdelta/rowdelta/internal/options"
 )
 
+// MaxShards limits [Definition.Shards].
+const MaxShards = 256
+
 // namePattern leaves out what --select gives a meaning.
 var namePattern = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,99}$`)
 
@@ -21,7 +24,7 @@ var namePattern = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,99}$`)
 var ownKeys = []string{"command", "source", "target", "needs", "shards"}
 
 // Load reads a job file, and checks its keys and needs. Values may hold variables, so they are
-// left to [Runner.Check] and [CheckPortable]. An error lists every fault with its line.
+// left to [NewRunner] and [CheckPortable]. An error lists every fault with its line.
 func Load(path string) ([]Definition, error) {
 	content, err := os.ReadFile(path)
 	if err != nil {
@@ -75,7 +78,7 @@ func (r *reader) jobs(root *yaml.Node) (jobs []Definition) {
 // keys returns the known keys of a job or of the defaults.
 func (r *reader) keys(node *yaml.Node, what string) []entry {
 	known := func(key string) bool {
-		return slices.Contains(ownKeys, key) || options.Find(key, options.Commands...) != nil
+		return slices.ContainsFunc(options.Commands, func(command rowdelta.Command) bool { return takes(command, key) })
 	}
 	return slices.DeleteFunc(r.entries(node, what), func(e entry) bool {
 		switch meant := strings.ReplaceAll(strings.ToLower(strings.TrimLeft(e.key, "-")), "_", "-"); {
@@ -97,25 +100,51 @@ func (r *reader) job(named entry, own, defaults []entry) Definition {
 		return d
 	}
 	for i, e := range all {
-		isDefault, option := i >= len(own), options.Find(e.key, d.Command)
-		switch {
-		case e.key == "command" || e.key == "needs":
-		case e.key == "source" && d.Command != rowdelta.Check:
-			d.Source = r.setting(e.key, e.value)
-		case e.key == "target":
-			d.Target = r.setting(e.key, e.value)
-		case e.key == "shards" && (d.Command == rowdelta.Sync || d.Command == rowdelta.History):
-			d.Shards = r.shards(e)
-		case option != nil:
-			for _, s := range r.settings(e, option) {
-				s.Default = isDefault
-				d.Settings = append(d.Settings, s)
-			}
-		case !isDefault:
+		if isDefault := i >= len(own); takes(d.Command, e.key) {
+			r.set(&d, e, isDefault)
+		} else if !isDefault {
 			r.fault(e.line, "job %s: %s takes no %s", d.Name, d.Command, e.key)
 		}
 	}
 	return d
+}
+
+func takes(command rowdelta.Command, key string) bool {
+	switch key {
+	case "source":
+		return command != rowdelta.Check
+	case "shards":
+		return command == rowdelta.Sync || command == rowdelta.History
+	default:
+		return slices.Contains(ownKeys, key) || options.Find(key, command) != nil
+	}
+}
+
+func (r *reader) set(d *Definition, e entry, isDefault bool) {
+	setting := func(node *yaml.Node) Setting {
+		return Setting{Key: e.key, Text: r.text(e.key, node), Line: node.Line, Item: node != e.value, Default: isDefault}
+	}
+	switch option := options.Find(e.key, d.Command); {
+	case e.key == "source":
+		d.Source = setting(e.value)
+	case e.key == "target":
+		d.Target = setting(e.value)
+	case e.key == "shards":
+		d.Shards = r.shards(e)
+	case option == nil: // The command and the needs are read apart.
+	case e.value.Kind == yaml.SequenceNode && (option.Shape >= options.List || len(e.value.Content) == 0):
+		for _, item := range e.value.Content { // With none, it cancels a default.
+			d.Settings = append(d.Settings, setting(item))
+		}
+	case e.value.Kind == yaml.MappingNode && option.TakesPairs():
+		for _, pair := range r.entries(e.value, e.key) {
+			s := setting(pair.value)
+			s.Text = pair.key + "=" + s.Text
+			d.Settings = append(d.Settings, s)
+		}
+	default:
+		d.Settings = append(d.Settings, setting(e.value))
+	}
 }
 
 // command returns nothing after a fault.
@@ -139,30 +168,6 @@ func (r *reader) shards(e entry) int {
 		r.fault(e.line, "shards must be a whole number from 1 to %d", MaxShards)
 	}
 	return n
-}
-
-// MaxShards limits [Definition.Shards].
-const MaxShards = 256
-
-func (r *reader) setting(key string, node *yaml.Node) Setting {
-	return Setting{Key: key, Text: r.text(key, node), Line: node.Line}
-}
-
-// settings returns a flag's values. An empty list gives none, and so cancels a default.
-func (r *reader) settings(e entry, option *options.Option) (settings []Setting) {
-	switch {
-	case e.value.Kind == yaml.SequenceNode && (option.Shape >= options.List || len(e.value.Content) == 0):
-		for _, item := range e.value.Content {
-			settings = append(settings, Setting{Key: e.key, Text: r.text(e.key, item), Line: item.Line, Item: true})
-		}
-	case e.value.Kind == yaml.MappingNode && option.TakesPairs():
-		for _, pair := range r.entries(e.value, e.key) {
-			settings = append(settings, Setting{Key: e.key, Text: pair.key + "=" + r.text(e.key, pair.value), Line: pair.line, Item: true})
-		}
-	default:
-		settings = append(settings, r.setting(e.key, e.value))
-	}
-	return settings
 }
 
 func (r *reader) needs(e *entry, jobs []entry) (needs []string) {

@@ -4,18 +4,17 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"strings"
+	"slices"
 	"syscall"
 
+	"github.com/mattn/go-colorable"
 	"github.com/spf13/cobra"
 
 	"github.com/rowdelta/rowdelta"
 	"github.com/rowdelta/rowdelta/modes"
-	"github.com/rowdelta/rowdelta/report"
 )
 
 // version is set by the release build.
@@ -27,12 +26,11 @@ type app struct {
 	quiet  bool
 }
 
-// Main runs the command in os.Args and returns its exit status. The first interrupt rolls back;
-// a second one ends the process at once.
+// Main runs the command in os.Args and returns its exit status.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := interruptible()
 	defer stop()
-	context.AfterFunc(ctx, stop)
+	defer colorable.EnableColorsStdout(nil)() // Windows consoles heed escape sequences only if asked.
 	a := &app{}
 	if err := a.root().ExecuteContext(ctx); err != nil {
 		printError(err)
@@ -41,12 +39,16 @@ func Main() int {
 	return int(a.status)
 }
 
-func printError(err error) {
-	lines := strings.Split(strings.TrimSpace(err.Error()), "\n")
-	for i, line := range lines {
-		lines[i] = report.Escape(strings.TrimLeft(line, "\t"))
-	}
-	fmt.Fprintln(os.Stderr, "rowdelta:", strings.Join(lines, "\n  "))
+// interruptible returns a context that the first interrupt cancels, so that loads roll back. A
+// second one ends the process at once.
+func interruptible() (context.Context, context.CancelFunc) {
+	// A closed pipe must be an error like any other, or it would kill a load and hide how it ended.
+	signal.Ignore(syscall.SIGPIPE)
+	// What the parent has us ignore, as nohup does, stays ignored.
+	signals := append(slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored), syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
 }
 
 func (a *app) root() *cobra.Command {
@@ -61,12 +63,11 @@ func (a *app) root() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().BoolVarP(&a.quiet, "quiet", "q", false, "Show no progress and no closing summary.")
-	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %s --help", err, c.CommandPath())
-	})
+	root.SetFlagErrorFunc(flagError)
 	for _, c := range jobCommands {
 		root.AddCommand(a.jobCommand(c))
 	}
+	root.AddCommand(a.runCommand(), schemaCommand())
 	return root
 }
 

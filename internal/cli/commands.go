@@ -43,13 +43,7 @@ func (a *app) jobCommand(def jobCommand) *cobra.Command {
 	spec := options.Spec{Command: def.name}
 	c := &cobra.Command{
 		Use: string(def.name) + " " + def.arguments, Short: def.short, Example: def.example[1:],
-		Args: func(c *cobra.Command, args []string) error {
-			if len(args) != len(strings.Fields(def.arguments)) {
-				return fmt.Errorf("%s takes %s, but got %d arguments (quote a pattern such as 'sales_*.csv'); see %s --help",
-					def.name, def.arguments, len(args), c.CommandPath())
-			}
-			return nil
-		},
+		Args: checkArguments,
 		RunE: func(c *cobra.Command, args []string) error {
 			switch def.name {
 			case rowdelta.Diff:
@@ -66,13 +60,11 @@ func (a *app) jobCommand(def jobCommand) *cobra.Command {
 		for _, option := range group.Options {
 			if option.For(def.name) {
 				addFlag(c, option, &spec)
+				describeFlag(c, option.Name, group.Title, option.Form())
 			}
 		}
 	}
-	c.SetUsageFunc(func(c *cobra.Command) error {
-		_, err := fmt.Fprint(c.OutOrStderr(), usage(c, def.name))
-		return err
-	})
+	setUsage(c, datasetHelp)
 	return c
 }
 
@@ -104,13 +96,14 @@ func (a *app) runJob(c *cobra.Command, spec options.Spec) error {
 		return err
 	}
 	limitMemory(job.Memory)
-	bar := a.newProgressBar()
-	if bar != nil {
-		job.Progress = bar.show
+	var live *liveLines
+	if a.showsProgress() {
+		bar := &meter{}
+		job.Progress, live = bar.update, startLiveLines(func(int) []string { return []string{bar.String()} })
 	}
-	aimReport(&job, bar)
+	aimReport(&job, live)
 	summary, err := rowdelta.Run(c.Context(), job)
-	bar.finish()
+	live.stop()
 	if a.status = summary.Status; !a.quiet && (err == nil || a.status == rowdelta.Uncertain) {
 		fmt.Fprint(os.Stderr, describe(summary))
 	}
@@ -118,18 +111,18 @@ func (a *app) runJob(c *cobra.Command, spec options.Spec) error {
 }
 
 // aimReport sends findings to standard output, and a dry run's preview too if people will see it.
-func aimReport(job *rowdelta.Job, bar *progressBar) {
+func aimReport(job *rowdelta.Job, live *liveLines) {
 	width, _, err := term.GetSize(int(os.Stdout.Fd()))
 	r, onTerminal := &job.Report, err == nil && job.Report.File == ""
 	if onTerminal {
-		r.Width, r.Color = width, os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+		r.Width, r.Color = width, wantsColor(os.Stdout)
 		if r.Format == "" {
 			r.Format = report.Table
 		}
 	}
 	switch {
 	case onTerminal:
-		r.Writer = terminal{bar, r.Format == report.Table && job.Command != rowdelta.Check}
+		r.Writer = terminal{live, r.Format == report.Table && job.Command != rowdelta.Check}
 	case job.Command == rowdelta.Diff || job.Command == rowdelta.Check:
 		r.Writer = os.Stdout
 	}
@@ -138,12 +131,12 @@ func aimReport(job *rowdelta.Job, bar *progressBar) {
 // A terminal is standard output where people read it. The progress bar makes way for it, and data
 // cannot send it control sequences.
 type terminal struct {
-	bar     *progressBar
+	live    *liveLines
 	escaped bool // already, by whoever writes
 }
 
 func (t terminal) Write(text []byte) (int, error) {
-	t.bar.finish()
+	t.live.stop()
 	if t.escaped {
 		return os.Stdout.Write(text)
 	}

@@ -6,9 +6,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 	"github.com/spf13/cobra"
-
-	"github.com/rowdelta/rowdelta"
-	"github.com/rowdelta/rowdelta/internal/options"
+	"github.com/spf13/pflag"
 )
 
 const datasetHelp = `Datasets:
@@ -21,21 +19,59 @@ const statusHelp = `Exit status:
   0 done   1 diff or check found something   2 error   3 refused by a guard
   4 committed, or maybe, and something failed after. After 2 or 3 no row has changed.`
 
-// usage lists a command's flags by group.
-func usage(c *cobra.Command, command rowdelta.Command) string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "Usage:\n  %s\n\nExamples:\n%s\n\n%s\n", c.UseLine(), c.Example, datasetHelp)
-	for _, group := range options.Groups {
-		heading := "\n" + group.Title + ":\n"
-		for _, option := range group.Options {
-			if option.For(command) {
-				b.WriteString(heading + flagHelp(option.Usage(), option.Help))
-				heading = ""
+// The annotations that place a flag in help.
+const (
+	groupNote = "group"
+	formNote  = "form"
+)
+
+// describeFlag puts a flag under a heading, and shows the form of its value.
+func describeFlag(c *cobra.Command, name, group, form string) {
+	_ = c.Flags().SetAnnotation(name, groupNote, []string{group})
+	_ = c.Flags().SetAnnotation(name, formNote, []string{form})
+}
+
+// A flagGroup is the flags under one heading.
+type flagGroup struct {
+	title string
+	flags []*pflag.Flag
+}
+
+// flagGroups lists a command's described flags in the order of their definition.
+func flagGroups(c *cobra.Command) (groups []flagGroup) {
+	c.Flags().SortFlags = false
+	c.Flags().VisitAll(func(f *pflag.Flag) {
+		title := f.Annotations[groupNote]
+		if title == nil {
+			return
+		}
+		if len(groups) == 0 || groups[len(groups)-1].title != title[0] {
+			groups = append(groups, flagGroup{title: title[0]})
+		}
+		last := &groups[len(groups)-1]
+		last.flags = append(last.flags, f)
+	})
+	return groups
+}
+
+func flagForm(f *pflag.Flag) string {
+	return strings.TrimSpace("--" + f.Name + " " + f.Annotations[formNote][0])
+}
+
+// setUsage has a command's help show its examples, a note, and its flags by group.
+func setUsage(c *cobra.Command, note string) {
+	c.SetUsageFunc(func(c *cobra.Command) error {
+		var b strings.Builder
+		fmt.Fprintf(&b, "Usage:\n  %s\n\nExamples:\n%s\n\n%s\n", c.UseLine(), c.Example, note)
+		for _, group := range flagGroups(c) {
+			fmt.Fprintf(&b, "\n%s:\n", group.title)
+			for _, f := range group.flags {
+				b.WriteString(flagHelp(flagForm(f), f.Usage))
 			}
 		}
-	}
-	fmt.Fprintf(&b, "%s\n%s\n", flagHelp("-q, --quiet", c.Flag("quiet").Usage), statusHelp)
-	return b.String()
+		_, err := fmt.Fprintf(c.OutOrStderr(), "%s%s\n%s\n", &b, flagHelp("-q, --quiet", c.Flag("quiet").Usage), statusHelp)
+		return err
+	})
 }
 
 // flagHelp sets the help beside the flag, wrapped between words.

@@ -81,6 +81,8 @@ type tally struct {
 	noun string
 }
 
+func plural(n int64, noun string) tally { return tally{n, english.PluralWord(int(n), noun, "")} }
+
 // counted lists the tallies that are not zero.
 func counted(tallies ...tally) string {
 	var parts []string
@@ -98,8 +100,7 @@ func verdicts(s rowdelta.Summary) string {
 }
 
 func writes(s rowdelta.Summary) string {
-	of := func(n int64, noun string) tally { return tally{n, english.PluralWord(int(n), noun, "")} }
-	return cmp.Or(counted(of(s.Inserts, "insert"), of(s.Updates, "update"), of(s.Deletes, "delete")), "nothing")
+	return cmp.Or(counted(plural(s.Inserts, "insert"), plural(s.Updates, "update"), plural(s.Deletes, "delete")), "nothing")
 }
 
 func listed[T any](byColumn map[string]T, spell func(T) string) string {

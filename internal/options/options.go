@@ -49,13 +49,16 @@ type Group struct {
 // For reports whether a command takes the option.
 func (o *Option) For(command rowdelta.Command) bool { return slices.Contains(o.commands, command) }
 
-// Usage returns the flag with the form of its value.
-func (o *Option) Usage() string {
-	return strings.TrimSpace("--" + o.Name + " " + o.Argument + strings.Join(o.Choices, "|"))
-}
+// Commands lists the commands that take the option.
+func (o *Option) Commands() []rowdelta.Command { return o.commands }
+
+// Form returns the form of the option's value, as help shows it.
+func (o *Option) Form() string { return o.Argument + strings.Join(o.Choices, "|") }
 
 // Allows reports whether text is among the option's Choices, if it has any.
-func (o *Option) Allows(text string) bool { return o.Choices == nil || slices.Contains(o.Choices, text) }
+func (o *Option) Allows(text string) bool {
+	return o.Choices == nil || slices.Contains(o.Choices, text)
+}
 
 // TakesPairs reports whether the option's values add up and have the form left=right.
 func (o *Option) TakesPairs() bool { return o.Shape >= List && strings.Contains(o.Argument, "=") }
@@ -71,13 +74,11 @@ func All(yield func(*Option) bool) {
 	}
 }
 
-// Find returns the option that has the name in the first of the commands that takes it, or nil.
-func Find(name string, commands ...rowdelta.Command) *Option {
-	for _, command := range commands {
-		for option := range All {
-			if option.Name == name && option.For(command) {
-				return option
-			}
+// Find returns the command's option of that name, or nil.
+func Find(name string, command rowdelta.Command) *Option {
+	for option := range All {
+		if option.Name == name && option.For(command) {
+			return option
 		}
 	}
 	return nil
@@ -175,6 +176,12 @@ func (s *settings) sql(text string) (string, error) {
 	}
 	content, err := os.ReadFile(s.path(name))
 	return strings.TrimPrefix(string(content), "\ufeff"), err
+}
+
+// CheckTime reports whether text can be read as a time.
+func CheckTime(text string) error {
+	_, err := new(settings).time(text)
+	return err
 }
 
 func (s *settings) time(text string) (time.Time, error) {

@@ -1,28 +1,42 @@
 package options
 
-import "regexp"
+import (
+	"regexp"
+	"strconv"
+	"strings"
+)
 
-// passwordPattern finds a password in a URL, up to its last @ since people forget to escape one,
-// and in the key=value forms of PostgreSQL and SQL Server. It is the second or the fourth group.
-var passwordPattern = regexp.MustCompile(`(?i)(://[^\s:/]*:)(.*)@|((?:password|pwd)\s*=\s*)('[^']*'|\{.*\}|[^\s;&#]+)`)
+// passwordPatterns match what leads up to a password, the password, and what ends it. In a URL and
+// in MySQL's user:password@tcp(host) that is the last @, since people forget to escape one.
+var passwordPatterns = []*regexp.Regexp{
+	regexp.MustCompile(`(:/+[^\s:/]*:)(.+)(@)`),
+	regexp.MustCompile(`([^\s:/]+:)([^/].*)(@(?:tcp|unix)\()`),
+	regexp.MustCompile(`(?i)((?:password|pwd)\s*=\s*)('[^']*'|\{.*\}|[^\s;&#]+)()`),
+}
 
-// Passwords returns whatever looks like a password in text.
+// Passwords returns whatever looks like a password in a text that a user wrote.
 func Passwords(text string) (passwords []string) {
-	for _, found := range passwordPattern.FindAllStringSubmatch(text, -1) {
-		if password := found[2] + found[4]; password != "" {
-			passwords = append(passwords, password)
+	for _, pattern := range passwordPatterns {
+		for _, found := range pattern.FindAllStringSubmatch(text, -1) {
+			passwords = append(passwords, found[2])
 		}
 	}
 	return passwords
 }
 
-// Mask hides the [Passwords] in a text that a user wrote, so that an error can repeat it.
-func Mask(text string) string {
-	return passwordPattern.ReplaceAllStringFunc(text, func(match string) string {
-		found := passwordPattern.FindStringSubmatch(match)
-		if found[1] != "" {
-			return found[1] + "***@"
+// Mask hides the [Passwords] in text.
+func Mask(text string) string { return Hide(text, text) }
+
+// Hide hides the [Passwords] of text wherever a message repeats them, plain or quoted. It goes by
+// their surroundings too, so that a password such as "postgres" does not spoil the message.
+func Hide(message, text string) string {
+	for _, pattern := range passwordPatterns {
+		for _, found := range pattern.FindAllStringSubmatch(text, -1) {
+			lead := found[1][strings.LastIndex(found[1], "/")+1:] // A path is repeated with // made /.
+			secret, masked := lead+found[2]+found[3], lead+"***"+found[3]
+			quoted := strconv.Quote(secret)
+			message = strings.NewReplacer(secret, masked, quoted[1:len(quoted)-1], masked).Replace(message)
 		}
-		return found[3] + "***"
-	})
+	}
+	return message
 }

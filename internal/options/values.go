@@ -77,9 +77,12 @@ func count(_ *settings, text string) (int64, error) {
 	return n, expected(err == nil && n >= 0, "a whole number, 0 or more")
 }
 
-func increment(s *settings, text string) (int64, error) {
-	n, err := count(s, text)
-	return n, expected(err == nil && n > 0, "a whole number, 1 or more")
+func increment(_ *settings, text string) (int64, error) { return ParsePositive[int64](text) }
+
+// ParsePositive reads a whole number that is 1 or more.
+func ParsePositive[T int | int64](text string) (T, error) {
+	n, err := count(nil, text)
+	return T(n), expected(err == nil && n > 0, "a whole number, 1 or more")
 }
 
 func skip(s *settings, text string) (int, error) {
@@ -90,7 +93,10 @@ func skip(s *settings, text string) (int, error) {
 	return int(n), err
 }
 
-func size(_ *settings, text string) (int, error) {
+func size(_ *settings, text string) (int, error) { return ParseSize(text) }
+
+// ParseSize reads a number of bytes with its unit.
+func ParseSize(text string) (int, error) {
 	n, err := humanize.ParseBytes(text)
 	return int(min(n, math.MaxInt)), expected(err == nil && n > 0, "a size such as 512MB")
 }

@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/rowdelta/rowdelta/internal/options"
+	"github.com/rowdelta/rowdelta/report"
+)
+
+// printError shows an error. Nothing in it can control the terminal.
+func printError(err error) {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Path == os.Stdout.Name() && errors.Is(err, syscall.EPIPE) {
+		return // The reader has seen enough, as head does.
+	}
+	lines := strings.Split(strings.TrimSpace(hidePasswords(err.Error())), "\n")
+	for i, line := range lines {
+		lines[i] = report.Escape(strings.TrimLeft(line, "\t"))
+	}
+	fmt.Fprintln(os.Stderr, "rowdelta:", strings.Join(lines, "\n  "))
+}
+
+// hidePasswords masks the arguments that a message repeats, as it does when a URL stands where a
+// command, a column or a file should.
+func hidePasswords(message string) string {
+	for _, argument := range os.Args[1:] {
+		message = options.Hide(message, argument)
+	}
+	return message
+}
+
+func flagError(c *cobra.Command, err error) error {
+	// The parser would repeat the whole argument, which in -psecret is a password.
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() != "" {
+		err = fmt.Errorf("unknown flag: -%s", unknown.GetSpecifiedName())
+	}
+	return fmt.Errorf("%w; see %s --help", err, c.CommandPath())
+}
+
+// checkArguments wants as many as the command's usage line names.
+func checkArguments(c *cobra.Command, args []string) error {
+	wanted := strings.Fields(c.Use)[1:]
+	if len(args) == len(wanted) {
+		return nil
+	}
+	takes, hint := strings.Join(wanted, " "), ""
+	if len(wanted) == 0 {
+		takes = "no arguments"
+	} else if len(args) > len(wanted) {
+		hint = " (quote a pattern such as 'sales_*.csv')"
+	}
+	return fmt.Errorf("%s takes %s, but got %d%s; see %s --help", c.Name(), takes, len(args), hint, c.CommandPath())
+}

@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rowdelta/rowdelta"
+	"github.com/rowdelta/rowdelta/internal/options"
+	"github.com/rowdelta/rowdelta/jobs"
+)
+
+const jobFileHelp = `A job file:
+  defaults: {key: [id]}
+  jobs:
+    stores: {command: history, source: stores.csv, target: 'wh.db#dim_store', deletes: close}
+    sales:  {command: sync, source: 'ERP#sales', target: 'wh.db#sales', needs: [stores]}
+  Every flag of a command is a key of its jobs. "rowdelta schema" describes them to an editor.`
+
+// runFlags are the flags of the run command.
+type runFlags struct {
+	patterns             []string
+	rerun, summary, asOf string
+	dryRun               bool
+	capacity
+}
+
+// capacity is how much one machine takes on. Zero values leave the defaults.
+type capacity struct{ parallel, memory int }
+
+func (a *app) runCommand() *cobra.Command {
+	var f runFlags
+	c := &cobra.Command{
+		Use: "run JOBS.yaml", Short: "Run the jobs of a file, in the order that they need each other",
+		Example: `  rowdelta run jobs.yaml --parallel 4 --summary tonight.json
+  rowdelta run jobs.yaml --rerun tonight.json
+  rowdelta run jobs.yaml --select 'dim_*' --dry-run`,
+		Args: checkArguments, ValidArgsFunction: cobra.FixedCompletions([]string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt),
+		RunE: func(c *cobra.Command, args []string) error { return a.runFile(c.Context(), args[0], &f) },
+	}
+	g := flagSection{c, "Choosing jobs"}
+	g.value("select", "a,b", "Run only these jobs. A name may hold * and ?; +name adds what it needs, and name+ what needs it.",
+		func(text string) error {
+			f.patterns = append(f.patterns, options.SplitList(text)...)
+			return nil
+		})
+	g.text(&f.rerun, "rerun", "FILE", "Finish the run of this --summary: run the jobs that did not succeed, and update the file.")
+	g.title = "Running"
+	f.capacity.addFlags(g, "Default: 1, or with --temporal as many as the workers take.")
+	g.text(&f.asOf, "as-of", "TIME|now", "The one instant that all jobs stamp. Default: the start of the run, also in a rerun.")
+	g.toggle(&f.dryRun, "dry-run", "Write to no table.")
+	g.text(&f.summary, "summary", "FILE", "Keep the run's account here as JSON, from its start to its end.")
+	setUsage(c, jobFileHelp)
+	return c
+}
+
+func (c *capacity) addFlags(g flagSection, parallelDefault string) {
+	g.value("parallel", "N", "How many jobs run at a time. "+parallelDefault, func(text string) (err error) {
+		c.parallel, err = options.ParsePositive[int](text)
+		return err
+	})
+	g.value("memory", "SIZE", "The memory budget of all running jobs together. Default: 512MB.", func(text string) (err error) {
+		c.memory, err = options.ParseSize(text)
+		return err
+	})
+}
+
+func schemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "schema", Short: "Print the JSON Schema of job files, for editors",
+		Args: checkArguments, ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(*cobra.Command, []string) error {
+			_, err := os.Stdout.Write(jobs.Schema())
+			return err
+		},
+	}
+}
+
+// An executor runs jobs that have been checked.
+type executor func(ctx context.Context, watch func(jobs.Result)) ([]jobs.Result, error)
+
+func (a *app) runFile(ctx context.Context, path string, f *runFlags) error {
+	all, err := jobs.Load(path)
+	if err != nil {
+		return err
+	}
+	chosen, summary, err := f.choose(all)
+	if err != nil {
+		return err
+	}
+	execute, err := f.local(chosen, summary.Shared)
+	if err != nil {
+		return err
+	}
+	record := &journal{summary: summary, path: f.summaryPath()}
+	if err := record.start(all); err != nil {
+		return fmt.Errorf("--summary: %w", err)
+	}
+	board := a.newBoard(chosen)
+	results, err := execute(ctx, func(r jobs.Result) {
+		record.note(r)
+		board.show(r)
+	})
+	board.close(results)
+	a.status = jobs.Worst(results)
+	saveErr := record.finish(results)
+	if saveErr != nil && !summary.DryRun {
+		a.status = rowdelta.Uncertain // Loads may have committed, and the file does not say so.
+	}
+	return errors.Join(err, saveErr)
+}
+
+// choose returns the jobs to run, and the summary that they are to complete.
+func (f *runFlags) choose(all []jobs.Definition) (chosen []jobs.Definition, summary *jobs.Summary, err error) {
+	fresh := jobs.NewShared()
+	if f.rerun == "" {
+		chosen, err = jobs.Select(all, f.patterns)
+		summary = jobs.NewSummary(chosen, fresh)
+	} else if summary, err = jobs.ReadSummary(f.rerun); err == nil {
+		chosen, err = summary.Unfinished(all, f.patterns)
+	}
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case summary.DryRun && !f.dryRun:
+		return nil, nil, fmt.Errorf("%s is from a dry run, so none of its jobs has been loaded; add --dry-run, or leave out --rerun", f.rerun)
+	case f.asOf == "now":
+		summary.Started, summary.AsOf = fresh.Started, ""
+	case f.asOf != "":
+		if err := options.CheckTime(f.asOf); err != nil {
+			return nil, nil, fmt.Errorf("--as-of: %w", err)
+		}
+		summary.AsOf = f.asOf
+	}
+	summary.DryRun = f.dryRun
+	return chosen, summary, nil
+}
+
+// summaryPath keeps a dry run from passing for the rerun that it only tried.
+func (f *runFlags) summaryPath() string {
+	if f.dryRun {
+		return f.summary
+	}
+	return cmp.Or(f.summary, f.rerun)
+}
+
+func (f *runFlags) local(chosen []jobs.Definition, shared jobs.Shared) (executor, error) {
+	runner, err := jobs.NewRunner(chosen, shared)
+	if err != nil {
+		return nil, err
+	}
+	runner.Parallel, runner.Memory = cmp.Or(f.parallel, runner.Parallel), cmp.Or(f.memory, runner.Memory)
+	limitMemory(runner.Memory)
+	return func(ctx context.Context, watch func(jobs.Result)) ([]jobs.Result, error) {
+		return runner.Run(ctx, watch), nil
+	}, nil
+}

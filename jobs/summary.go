@@ -1,0 +1,108 @@
+package jobs
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/rowdelta/rowdelta"
+	"github.com/rowdelta/rowdelta/internal/outfile"
+)
+
+// summaryVersion changes when an older program could misread the file.
+const summaryVersion = 1
+
+// A Summary is the account of a run, and what a rerun starts from.
+type Summary struct {
+	Version int `json:"jobs_summary_version"`
+	Shared
+	// Status is the [Worst] of Jobs.
+	Status rowdelta.Status `json:"status"`
+	Jobs   []Result        `json:"jobs"`
+}
+
+// NewSummary returns the summary of a run that has not begun.
+func NewSummary(jobs []Definition, shared Shared) *Summary {
+	s := &Summary{Version: summaryVersion, Shared: shared, Jobs: NewOrder(jobs).Results()}
+	s.Status = Worst(s.Jobs)
+	return s
+}
+
+// ReadSummary reads what [Summary.Save] wrote.
+func ReadSummary(path string) (*Summary, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var s Summary
+	switch err := json.Unmarshal(content, &s); {
+	case s.Version > summaryVersion:
+		return nil, fmt.Errorf("%s has version %d, and this rowdelta reads up to %d", path, s.Version, summaryVersion)
+	case err != nil || s.Version < 1 || s.ID == "" || s.Started.IsZero():
+		return nil, fmt.Errorf("%s is not a file from rowdelta run --summary", path)
+	}
+	return &s, nil
+}
+
+// Save replaces the file, whole or not at all.
+func (s *Summary) Save(path string) error {
+	file, err := outfile.Create(path)
+	if err != nil {
+		return err
+	}
+	defer file.Abandon()
+	encoder := json.NewEncoder(file)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(s); err != nil {
+		return err
+	}
+	return file.Publish()
+}
+
+// Record notes a result of one of the summary's jobs, and reports whether its State is new.
+func (s *Summary) Record(result Result) bool {
+	known := &s.Jobs[slices.IndexFunc(s.Jobs, func(r Result) bool { return r.Name == result.Name })]
+	changed := known.State != result.State
+	if changed || result.State != Running {
+		*known = result
+		s.Status = Worst(s.Jobs)
+	}
+	return changed
+}
+
+// Unfinished returns those of the summary's jobs that have not succeeded, narrowed by patterns as in
+// [Select]. A job that may have committed, and that a second run would load twice, is an error
+// unless it is among the patterns by its very name.
+func (s *Summary) Unfinished(jobs []Definition, patterns []string) ([]Definition, error) {
+	selected, err := Select(jobs, patterns)
+	if err != nil {
+		return nil, err
+	}
+	chosen := map[string]bool{}
+	var faults []error
+	for _, r := range s.Jobs {
+		i := slices.IndexFunc(selected, func(d Definition) bool { return d.Name == r.Name })
+		switch {
+		case r.State == Succeeded || i < 0 && len(patterns) > 0:
+		case i < 0:
+			faults = append(faults, fmt.Errorf("job %s has not succeeded, but is no longer in the file; --select leaves it out", quote(r.Name)))
+		case r.mayHaveCommitted() && !selected[i].safeToRepeat(s.Shared) && !slices.Contains(patterns, r.Name):
+			faults = append(faults, selected[i].errorf("it may have committed, and has no audit table to keep it from loading twice; "+
+				"look at its table, and if the load is missing add --select %s", r.Name))
+		default:
+			chosen[r.Name] = true
+		}
+	}
+	return narrow(selected, chosen), join(faults)
+}
+
+func (r *Result) mayHaveCommitted() bool {
+	return r.State == Running || r.Summary.Status == rowdelta.Uncertain
+}
+
+// safeToRepeat goes by the settings that can be read here, since variables may be set only on workers.
+func (d *Definition) safeToRepeat(shared Shared) bool {
+	job, _ := d.Job(shared)
+	return job.Repeatable() || job.Audit != ""
+}
