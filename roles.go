@@ -178,9 +178,9 @@ func (s *syncing) bindSync(compared []int) error {
 	s.binding.Values, s.options.Exhaustive = compared, s.mapped(row.Identical).Writes()
 	deleted, _ := s.DeletedColumn.Bind("", comparer.Schema) // The comparer has checked it.
 	identify(s.loader, comparer.GeneratedKey, deleted.Column)
+	s.expect(deleted.Column, deleted.No)
 	rules := s.mapRules()
 	if deleted.Column != row.None {
-		s.expect(deleted.Column, deleted.No)
 		s.live = drivers.AnyOf{{Column: deleted.Column, Comparison: drivers.IsNot, Value: deleted.Yes}}
 		if comparer.GeneratedKey == row.None { // Otherwise a flagged row may be its key's latest.
 			s.loader.Live = s.live
