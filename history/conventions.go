@@ -55,6 +55,7 @@ func (c Conventions) Bind(schema row.Schema) (*Books, error) {
 	case b.ValidTo == row.None && (c.OpenEnd != "" || c.EndInclusive):
 		return nil, errors.New("--open-end and --end-inclusive need a --valid-to column")
 	case b.ValidTo == row.None:
+		b.to = b.from
 		return b, nil
 	case b.ValidFrom == row.None:
 		b.from = b.to
@@ -130,11 +131,22 @@ func (b *Books) step(end time.Time, direction int) time.Time {
 	}
 }
 
-// stamp returns the moment as the table can tell it.
+// stamp returns the moment as both columns can tell it, so that one version ends where the next begins.
 func (b *Books) stamp(moment time.Time) (time.Time, error) {
-	v, err := b.from.FromTime(moment)
-	if err != nil {
-		return moment, err
+	for _, clock := range []*row.Type{&b.from, &b.to} {
+		v, err := clock.FromTime(moment)
+		if err != nil {
+			return moment, err
+		}
+		if moment, err = clock.ToTime(v); err != nil {
+			return moment, err
+		}
 	}
-	return b.from.ToTime(v)
+	return moment, nil
+}
+
+// spell writes a moment for a message.
+func (b *Books) spell(moment time.Time) string {
+	v, _ := b.from.FromTime(moment) // It was stamped or stored.
+	return v.Text()
 }

@@ -42,6 +42,11 @@ func (b *Books) versions(rows []row.Row, older func(a, b row.Row) int) ([]*versi
 	slices.SortStableFunc(versions, func(x, y *version) int {
 		return cmp.Or(x.from.Compare(y.from), x.end.Compare(y.end), cmp.Compare(b.number(x), b.number(y)), older(x.row, y.row))
 	})
+	for i := 1; i < len(versions) && b.ValidTo == row.None; i++ {
+		if v := versions[i-1]; !v.open() {
+			v.end = versions[i].from // The table keeps no ends, so each lasts until the next.
+		}
+	}
 	return versions, nil
 }
 
@@ -49,30 +54,40 @@ func (b *Books) read(r row.Row) (v *version, err error) {
 	v = &version{stored: r, row: r, from: always, end: forever}
 	if b.ValidFrom != row.None && r[b.ValidFrom].Present() {
 		if v.from, err = b.from.ToTime(r[b.ValidFrom]); err != nil {
-			return nil, fmt.Errorf("%s is %w", b.schema.Describe(r, []int{b.ValidFrom}), err)
+			return nil, b.unreadable(r, b.ValidFrom, err)
 		}
 	}
 	switch {
-	case b.ValidTo == row.None:
-		if !b.Current.Says(r) {
-			v.end = v.from // It has ended, at a time that the table does not keep.
-		}
-	case r[b.ValidTo] == b.OpenEnd:
-	case !r[b.ValidTo].Present():
-		v.foreignEnd = true
-	default:
-		end, err := b.to.ToTime(r[b.ValidTo])
-		if err != nil {
-			return nil, fmt.Errorf("%s is %w", b.schema.Describe(r, []int{b.ValidTo}), err)
-		}
-		if marker, err := b.to.ToTime(b.OpenEnd); err == nil && marker.Equal(end) {
-			break // A text column may spell the marker in another way.
-		}
-		if v.foreignEnd = end.Year() >= farYear; !v.foreignEnd {
-			v.end = b.step(end, +1)
-		}
+	case b.ValidTo != row.None:
+		return v, b.readEnd(v)
+	case !b.Current.Says(r):
+		v.end = v.from
 	}
 	return v, nil
+}
+
+func (b *Books) readEnd(v *version) error {
+	value := v.row[b.ValidTo]
+	if value == b.OpenEnd || !value.Present() {
+		v.foreignEnd = value != b.OpenEnd
+		return nil
+	}
+	end, err := b.to.ToTime(value)
+	if err != nil {
+		return b.unreadable(v.row, b.ValidTo, err)
+	}
+	switch marker, err := b.to.ToTime(b.OpenEnd); {
+	case err == nil && marker.Equal(end): // A text column may spell the marker in another way.
+	case end.Year() >= farYear:
+		v.foreignEnd = true
+	default:
+		v.end = b.step(end, +1)
+	}
+	return nil
+}
+
+func (b *Books) unreadable(r row.Row, column int, err error) error {
+	return fmt.Errorf("%s is %w", b.schema.Describe(r, []int{column}), err)
 }
 
 func (b *Books) number(v *version) int64 {
@@ -97,6 +112,15 @@ func (v *version) set(column int, value row.Value) {
 		v.row = slices.Clone(v.stored)
 	}
 	v.row[column] = value
+}
+
+// copy takes the values that a source row has in the given columns. That row may be the longer one.
+func (v *version) copy(source row.Row, columns []int) {
+	for _, c := range columns {
+		if c < len(v.row) && source[c] != row.Unset {
+			v.set(c, source[c])
+		}
+	}
 }
 
 func (b *Books) setStart(v *version, from time.Time) error {
