@@ -86,8 +86,8 @@ func (t *timeline) add(i int, e event, end time.Time) error {
 func (t *timeline) inherit(i int, e event) row.Row {
 	values := row.Blank(len(t.schema))
 	from, columns := e.Row, slices.Concat(t.comparer.Key, t.type0, t.type3)
-	if i > 0 {
-		from, columns = t.versions[i-1].row, t.inherited
+	if len(t.versions) > 0 {
+		from, columns = t.versions[max(i-1, 0)].row, t.inherited
 	}
 	for _, c := range columns {
 		values[c] = from[c]
