@@ -12,22 +12,38 @@ import (
 func Net(changes []row.Change, stored row.Row) []row.Change {
 	var net []row.Change
 	for _, change := range changes {
-		last := len(net) - 1
-		switch {
+		switch last := len(net) - 1; {
+		case !change.Op.Writes():
 		case change.Op == row.Insert:
 			net = append(net, change)
-		case change.Op != row.Update && change.Op != row.Delete:
-		case last < 0 && stored != nil:
+		case last >= 0:
+			net[last] = then(net[last], change)
+		case stored != nil:
 			change.Before = stored
 			net = append(net, change)
-		case last < 0 || net[last].Op == row.Delete: // There is no row to change.
-		case change.Op == row.Update:
-			net[last].After = change.After
-		case net[last].Op == row.Insert:
-			net = net[:last]
-		default:
-			net[last].Op, net[last].After = row.Delete, nil
 		}
 	}
-	return slices.DeleteFunc(net, func(c row.Change) bool { return c.Op == row.Update && slices.Equal(c.Before, c.After) })
+	return slices.DeleteFunc(net, func(c row.Change) bool {
+		return c.Op == row.Discard || c.Op == row.Update && slices.Equal(c.Before, c.After)
+	})
+}
+
+// then returns the one change that does what first does, and then an Update or Delete of its row.
+func then(first, next row.Change) row.Change {
+	switch {
+	case first.After == nil: // The row is gone.
+	case next.Op == row.Delete && first.Op == row.Insert:
+		first.Op, first.After = row.Discard, nil
+	case next.Op == row.Delete:
+		first.Op, first.After = row.Delete, nil
+	default:
+		after := slices.Clone(next.After)
+		for c, v := range first.After {
+			if v == row.Unset && after[c] == next.Before[c] {
+				after[c] = v // The insert leaves it to the column's default, and the update leaves it alone.
+			}
+		}
+		first.After = after
+	}
+	return first
 }

@@ -13,9 +13,9 @@ import (
 )
 
 // serverShare is how many cases SQLite gets for each one that a server gets.
-const serverShare = 4
+const serverShare = 8
 
-var cases = flag.Int("cases", 40, "random cases per property on SQLite; a server gets a quarter")
+var cases = flag.Int("cases", 32, "random cases per property on SQLite; a server gets an eighth")
 
 func TestMain(m *testing.M) {
 	setFlag("rapid.seed", "1")

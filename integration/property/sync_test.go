@@ -122,7 +122,9 @@ func (t syncTable) meddle() {
 		for _, r := range added {
 			r["zone"], r["gone"], r["mark"] = zone(), oneOf(t.world, "gone", "N", "Y", null), null
 		}
-		if added = t.multiply(added); !t.generated && (t.unique || t.upTo("twins", 3) < 3) {
+		// Rows that nothing tells apart cannot be found again, so a load of them may be irreversible.
+		twins := t.generated || !t.unique && !t.roundTrip && t.upTo("twins", 3) == 3
+		if added = t.multiply(added); !twins {
 			known := t.distinct(table)
 			added = t.distinct(slices.Concat(known, added))[len(known):]
 		}

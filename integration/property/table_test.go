@@ -3,11 +3,15 @@ package property
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rowdelta/rowdelta"
 )
+
+// paddedFraction matches a time as MySQL shows it, with zeros at its end.
+var paddedFraction = regexp.MustCompile(`(:\d\d)(?:(\.\d*[1-9])0*|\.0+)$`)
 
 func (w *world) columnNames() []string { return append(names(w.keys, w.values), w.own...) }
 
@@ -22,7 +26,7 @@ func (w *world) read() (records []record) {
 	for _, line := range w.lines() {
 		r := record{}
 		for i, cell := range strings.Split(line, "|") {
-			r[columns[i]] = cell
+			r[columns[i]] = paddedFraction.ReplaceAllString(cell, "$1$2")
 		}
 		for _, c := range w.keys {
 			r[c.name] = c.spell(r[c.name], 0)
