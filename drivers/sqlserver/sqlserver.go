@@ -50,7 +50,7 @@ func Open(url string) (*sqlx.DB, error) {
 func dataSourceName(raw string) (string, error) {
 	u, err := url.Parse(raw)
 	// An @ beyond the host means that a password was cut in two, and its halves taken for an address.
-	if err != nil || u.Scheme != "sqlserver" || strings.Contains(u.Path+u.Fragment, "@") {
+	if err != nil || u.Scheme != "sqlserver" && u.Scheme != "mssql" || strings.Contains(u.Path+u.Fragment, "@") {
 		return "", errURL
 	}
 	options, err := url.ParseQuery(u.RawQuery)
@@ -71,7 +71,7 @@ func dataSourceName(raw string) (string, error) {
 	if !named {
 		options.Set(msdsn.AppName, "rowdelta")
 	}
-	u.RawQuery = options.Encode()
+	u.Scheme, u.RawQuery = "sqlserver", options.Encode()
 	return u.String(), nil
 }
 

@@ -14,7 +14,7 @@ import (
 func TestDataSourceName(t *testing.T) {
 	for given, want := range map[string]string{
 		"sqlserver://u:p%2F@host/inst?database=d":                 "sqlserver://u:p%2F@host/inst?app+name=rowdelta&database=d",
-		"sqlserver://host?App+Name=mine&user+id=a@b":              "sqlserver://host?App+Name=mine&user+id=a%40b",
+		"mssql://host?App+Name=mine&user+id=a@b":                  "sqlserver://host?App+Name=mine&user+id=a%40b",
 		"sqlserver://host?TimeZone=Asia/Tokyo&guid+conversion=on": "sqlserver://host?app+name=rowdelta",
 	} {
 		if got, err := dataSourceName(given); got != want || err != nil {

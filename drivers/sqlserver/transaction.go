@@ -101,8 +101,8 @@ func acquire(ctx context.Context, conn *sqlx.Conn, lock *drivers.Lock) error {
 
 // lockQuery folds the table's name, since the server compares those of locks by bytes.
 func lockQuery(table string, wait time.Duration) string {
-	return fmt.Sprintf(`DECLARE @result int;
-EXEC @result = sp_getapplock @Resource = %s, @LockMode = 'Exclusive', @LockOwner = 'Transaction', @LockTimeout = %d;
+	return fmt.Sprintf(`DECLARE @result int, @name nvarchar(255) = %s;
+EXEC @result = sp_getapplock @Resource = @name, @LockMode = 'Exclusive', @LockOwner = 'Transaction', @LockTimeout = %d;
 SELECT @result`, quote("rowdelta "+strings.ToLower(table)), min(max(wait.Milliseconds(), 1), math.MaxInt32))
 }
 
