@@ -31,6 +31,9 @@ type comparison struct {
 	options modes.Options
 	pairing *modes.Pairing
 	judge   judge
+	// place and count are the feed's, unless shards have read the source.
+	place row.Locator
+	count func(context.Context) (feed.Totals, error)
 	// writer, if set, is shown the verdicts.
 	writer report.Writer
 
@@ -68,7 +71,7 @@ func (c *comparison) comparer(compared []int) (*compare.Comparer, error) {
 		Key: schema.Pick(c.binding.Key).Names(), Columns: schema.Pick(compared).Names(),
 		GeneratedKey: c.GeneratedKey, Duplicates: c.Duplicates, Deleted: c.DeletedColumn,
 		Deletes: c.findsDeletes(), LatestOnly: c.DeleteLatestOnly || c.mapped(row.Delete) == row.Insert,
-		Locate: func(r row.Record) string { return c.feed.Place(r) },
+		Locate: func(r row.Record) string { return c.place(r) },
 	})
 }
 
@@ -117,22 +120,33 @@ func (c *comparison) start(spool *feed.Spool) {
 		}
 	}
 	c.feed, c.changedBy = feed.New(spool, c.binding), make([]int64, len(c.binding.Schema))
+	c.place, c.count = c.feed.Place, c.feed.Totals
 }
 
 // pair reads both sides.
-func (c *comparison) pair(ctx context.Context, target modes.Side) (err error) {
-	o := &c.options
-	o.Mode, o.Schema, o.Key, o.Memory, o.Deletions = c.Mode, c.binding.Schema, c.binding.Key, c.Memory, c.findsDeletes()
-	if v, ok := target.(*drivers.View); ok && c.Mode != modes.Row && !o.Exhaustive {
+func (c *comparison) pair(ctx context.Context, target modes.Side) error {
+	if v, ok := target.(*drivers.View); ok && c.Mode != modes.Row && !c.options.Exhaustive {
 		v.Values = c.binding.Values // Otherwise every row is looked up anyway.
 	}
-	if c.pairing, err = modes.Pair(ctx, c.feed, target, *o); err != nil {
-		return err
+	pairing, err := modes.Pair(ctx, c.feed, target, c.pairingOptions())
+	if err == nil {
+		c.adopt(pairing)
 	}
-	c.later(c.pairing.Close)
-	c.summary.Mode = c.pairing.Mode
-	c.summary.Identical += c.pairing.Quiet
-	return nil
+	return err
+}
+
+// pairingOptions completes the options, once the binding is.
+func (c *comparison) pairingOptions() modes.Options {
+	o := c.options
+	o.Schema, o.Key = c.binding.Schema, c.binding.Key
+	o.Mode, o.Memory, o.Deletions = c.Mode, c.Memory, c.findsDeletes()
+	return o
+}
+
+func (c *comparison) adopt(p *modes.Pairing) {
+	c.later(p.Close)
+	c.pairing, c.summary.Mode = p, p.Mode
+	c.summary.Identical += p.Quiet
 }
 
 // take judges a group, counts and shows its verdicts, and returns its writes.
@@ -159,7 +173,7 @@ func (c *comparison) take(g row.Group) ([]row.Change, error) {
 
 // account takes in the source's totals, once all its rows have been checked.
 func (c *comparison) account(ctx context.Context) (err error) {
-	if c.totals, err = c.feed.Totals(ctx); err != nil {
+	if c.totals, err = c.count(ctx); err != nil {
 		return err
 	}
 	s := &c.summary

@@ -161,12 +161,7 @@ func (r *run) openSource(ctx context.Context, d *Dataset, filter string, expecte
 	case d.rows != nil:
 		return d.rows()
 	case d.at.Engine == "":
-		options := r.File
-		options.Expected = slices.Concat(options.Expected, expected, r.Key, r.Drop)
-		for _, rename := range r.Rename {
-			options.Expected = append(options.Expected, rename.From)
-		}
-		return files.Open(ctx, d.at.Address, options)
+		return r.openFile(ctx, d.at.Address, expected)
 	}
 	db, err := r.connect(d, sqlite.Existing)
 	if err != nil {
@@ -176,4 +171,24 @@ func (r *run) openSource(ctx context.Context, d *Dataset, filter string, expecte
 		return db.OpenQuery(ctx, d.query)
 	}
 	return db.OpenTable(ctx, drivers.Name(d.at.Table), filter)
+}
+
+func (r *run) openFile(ctx context.Context, path string, expected []string) (*source.Source, error) {
+	options := r.File
+	options.Expected = slices.Concat(options.Expected, expected, r.Key, r.Drop)
+	for _, rename := range r.Rename {
+		options.Expected = append(options.Expected, rename.From)
+	}
+	src, err := files.Open(ctx, path, options)
+	if err != nil {
+		return nil, fileError{err}
+	}
+	blocks := src.Blocks
+	src.Blocks = row.Produce(func(emit func(source.Block) error) error {
+		if err := row.Each(blocks, emit); err != nil {
+			return fileError{err}
+		}
+		return nil
+	})
+	return src, nil
 }

@@ -57,6 +57,8 @@ type Job struct {
 	Cache string
 	// Memory is the budget in bytes for rows and indexes. See [modes.DefaultMemory].
 	Memory int
+	// Shards is among how many processes [Cut] divides the comparison of a Sync or History.
+	Shards int
 
 	// GeneratedKey is the target's surrogate key. Inserts get the table's maximum plus
 	// Increment, values from Sequence, or what the column gives itself.

@@ -13,6 +13,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"database/sql/driver"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -26,20 +28,35 @@ import (
 func Run(ctx context.Context, job Job) (Summary, error) {
 	r := newRun(job)
 	defer r.release()
-	err := r.do(ctx)
-	if cause := context.Cause(ctx); err != nil && cause != nil && !r.committed {
-		err = cause // Whatever the drivers made of it.
-	}
-	r.summary.conclude(err)
-	r.summary.Seconds = time.Since(r.started).Round(time.Millisecond).Seconds()
+	err := r.end(ctx, r.do(ctx))
 	if file := r.outputs.summary; file != nil {
 		if saveErr := r.summary.save(file); err == nil && saveErr != nil {
-			err = r.afterCommit(saveErr)
-			r.summary.conclude(err)
+			err = r.end(ctx, r.afterCommit(saveErr))
 		}
 	}
 	return r.summary, err
 }
+
+// step does work that comes before or after [Run]. Only its failure is the job's last word, and so
+// goes into the summary file.
+func step(ctx context.Context, job Job, work func(*run, context.Context) error) (Summary, error) {
+	r := newRun(job)
+	defer r.release()
+	err := r.prepare()
+	if err == nil {
+		err = work(r, ctx)
+	}
+	if errors.Is(err, ErrInDoubt) {
+		err = errStagingInDoubt
+	}
+	if err = r.end(ctx, err); err != nil && ctx.Err() == nil && r.SummaryFile != "" && r.createOutputs() == nil {
+		_ = r.summary.save(r.outputs.summary) // The first error matters more.
+	}
+	return r.summary, err
+}
+
+// errStagingInDoubt stands in for [ErrInDoubt] where the target is surely as it was.
+var errStagingInDoubt = fmt.Errorf("writing the staging table: %w", driver.ErrBadConn)
 
 // A run is a job at work.
 type run struct {
@@ -64,15 +81,17 @@ func newRun(job Job) *run {
 	}}
 }
 
-// prepare checks the job and reads its datasets' names.
+// prepare checks the job and reads its datasets' names. The summary gets those even for a bad job.
 func (r *run) prepare() error {
-	err := cmp.Or(r.Validate(), r.Source.resolve(), r.Target.resolve())
+	sourceErr, targetErr := r.Source.resolve(), r.Target.resolve()
 	r.summary.Source, r.summary.Target = r.Source.at.Name, r.Target.at.Name
-	return err
+	return cmp.Or(r.Validate(), sourceErr, targetErr)
 }
 
 func (r *run) do(ctx context.Context) error {
-	if err := cmp.Or(r.prepare(), r.createOutputs()); err != nil {
+	// A bad job still gets its summary file.
+	prepareErr, outputsErr := r.prepare(), r.createOutputs()
+	if err := cmp.Or(prepareErr, outputsErr); err != nil {
 		return err
 	}
 	switch r.Command {
@@ -81,10 +100,25 @@ func (r *run) do(ctx context.Context) error {
 	case Check:
 		return r.check(ctx)
 	case Apply:
-		return r.load(ctx, r.planApply)
+		return r.load(ctx, func(ctx context.Context, t *target) (*planned, error) {
+			if err := r.endCut(ctx, t); err != nil {
+				return nil, err
+			}
+			return r.planApply(ctx, t)
+		})
 	default:
 		return r.load(ctx, r.planComparison)
 	}
+}
+
+// end completes the summary, and returns the error to report.
+func (r *run) end(ctx context.Context, err error) error {
+	if cause := context.Cause(ctx); err != nil && cause != nil && !r.committed {
+		err = cause // Whatever the drivers made of it.
+	}
+	r.summary.conclude(err)
+	r.summary.Seconds = time.Since(r.started).Round(time.Millisecond).Seconds()
+	return err
 }
 
 // later has cleanup called when the run ends, last first.

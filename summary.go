@@ -71,6 +71,9 @@ type Summary struct {
 	SourceOnly []string `json:"source_only_columns,omitempty"`
 	// Cache says what became of a kept cache: reused, rebuilt or unprovable.
 	Cache string `json:"cache,omitempty"`
+	// Shards is how many shared the comparison. Unsharded says why none did, if the job has Shards.
+	Shards    int    `json:"shards,omitempty"`
+	Unsharded string `json:"unsharded,omitempty"`
 	// Repeated says that the audit table already had the run, so that the counts are from there.
 	Repeated bool `json:"repeated,omitempty"`
 

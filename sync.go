@@ -26,11 +26,7 @@ type syncing struct {
 
 // planComparison plans a sync or a history load.
 func (r *run) planComparison(ctx context.Context, t *target) (*planned, error) {
-	o, err := r.openOffer(ctx, t.early, t.table.Schema())
-	if err != nil {
-		return nil, err
-	}
-	s, err := r.bind(ctx, t, o)
+	s, err := r.bindTo(ctx, t)
 	if err != nil {
 		return nil, err
 	}
@@ -46,18 +42,39 @@ func (r *run) planComparison(ctx context.Context, t *target) (*planned, error) {
 			return nil, err
 		}
 	}
-	if s.options.Fresh, err = s.canStream(ctx); err != nil {
-		return nil, err
-	}
-	s.start(s.spool)
-	if err := s.pair(ctx, s.loader.View); err != nil {
+	if err := s.pairOrResume(ctx, t); err != nil {
 		return nil, err
 	}
 	if err := s.plan(ctx, p); err != nil {
 		return nil, err
 	}
-	p.uncreated = t.table.Missing && s.empty && o.spool.Untyped && r.OnEmpty != EmptyRow
+	p.uncreated = t.table.Missing && s.empty && s.spool.Untyped && r.OnEmpty != EmptyRow
 	return p, nil
+}
+
+// bindTo opens the source and binds it to the target.
+func (r *run) bindTo(ctx context.Context, t *target) (*syncing, error) {
+	o, err := r.openOffer(ctx, t.early, t.table.Schema())
+	if err != nil {
+		return nil, err
+	}
+	return r.bind(ctx, t, o)
+}
+
+// pairOrResume reads both sides, unless the job's shards have.
+func (s *syncing) pairOrResume(ctx context.Context, t *target) error {
+	s.start(s.spool)
+	resumed, err := s.resume(ctx, t)
+	if resumed || err != nil {
+		return err
+	}
+	if err := s.endCut(ctx, t); err != nil {
+		return err
+	}
+	if s.options.Fresh, err = s.canStream(ctx); err != nil {
+		return err
+	}
+	return s.pair(ctx, s.loader.View)
 }
 
 // plan judges the groups, and asks the guards. Fresh rows are judged only as they are written.
@@ -65,24 +82,27 @@ func (s *syncing) plan(ctx context.Context, p *planned) error {
 	held := s.newPlan()
 	err := row.Each(s.pairing.All(), func(g row.Group) error {
 		writes, err := s.take(g)
-		if err != nil {
-			return err
+		if err == nil {
+			err = p.cache.rewritten(g, writes)
+		}
+		for i := 0; i < len(writes) && err == nil; i++ {
+			err = held.Add(writes[i])
 		}
 		p.size += int64(len(writes))
-		return cmp.Or(p.cache.rewritten(g, writes), row.Each(row.Stream(writes...), held.Add), context.Cause(ctx))
+		return cmp.Or(err, context.Cause(ctx))
 	})
 	s.pairing.Close()
-	if err == nil {
-		err = s.account(ctx)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = s.guard(ctx)
+	if err := s.account(ctx); err != nil {
+		return err
 	}
-	p.size += s.pairing.Fresh.Len()
-	p.changes = held.Changes(row.Expand(s.feed.Fetch(ctx, s.pairing.Fresh), func(r row.Record) ([]row.Change, error) {
+	fresh := row.Expand(s.feed.Fetch(ctx, s.pairing.Fresh), func(r row.Record) ([]row.Change, error) {
 		return s.take(row.Group{Source: []row.Record{r}})
-	}))
-	return err
+	})
+	p.changes, p.size = held.Changes(fresh), p.size+s.pairing.Fresh.Len()
+	return s.guard(ctx)
 }
 
 // canStream reports whether a source key that the target's scan lacks can be inserted without asking the server anything.

@@ -50,13 +50,23 @@ func oneOf[T ~string](flag string, value T, allowed ...T) error {
 	return fmt.Errorf("%s must be one of %s, not %s", flag, strings.Join(names, ", "), row.Quote(string(value)))
 }
 
+// A rule is a condition, and what to say if it holds.
+type rule struct {
+	holds   bool
+	message string
+}
+
+func firstThatHolds(rules []rule) (message string) {
+	if i := slices.IndexFunc(rules, func(r rule) bool { return r.holds }); i >= 0 {
+		return rules[i].message
+	}
+	return ""
+}
+
 func (j *Job) checkCombinations() error {
 	keeps, onlyClock := j.Command == History, history.Options{AsOf: j.History.AsOf}
 	fromMissing := j.mapped(row.Delete)
-	for _, rule := range []struct {
-		broken  bool
-		message string
-	}{
+	broken := firstThatHolds([]rule{
 		{j.Target.isZero() || j.Source.isZero() && j.Command != Check, "the job needs a source and a target"},
 		{j.Memory != 0 && j.Memory < leastMemory, "--memory is too small; give a size with its unit, such as 256MB"},
 		{len(j.Key) > 1 && slices.Contains(j.Key, allColumns), "--key '*' cannot be combined with other columns"},
@@ -73,10 +83,9 @@ func (j *Job) checkCombinations() error {
 		{j.appends() && j.GeneratedKey == "", "a --map-op that inserts a second row for a key needs a --generated-key to tell them apart"},
 		{slices.ContainsFunc(j.MapOps, func(m MapOp) bool { return m.To == row.Identical && m.From != row.Identical }), "--map-op maps to insert, update, delete or discard"},
 		{j.OnEmpty != EmptyRow && slices.ContainsFunc(j.Set, func(s Set) bool { return s.When == OnEmptyRow }), "--set empty: needs --on-empty row"},
-	} {
-		if rule.broken {
-			return errors.New(rule.message)
-		}
+	})
+	if broken != "" {
+		return errors.New(broken)
 	}
 	for _, set := range j.Set {
 		if err := oneOf("the prefix of --set", set.When, OnInsert, OnUpdate, OnEmptyRow); err != nil {
@@ -99,9 +108,16 @@ func (j *Job) appends() bool {
 	return slices.ContainsFunc(j.MapOps, func(m MapOp) bool { return m.From != row.Insert && m.To == row.Insert })
 }
 
-// Repeatable reports whether running the job a second time, on the same source, writes nothing more.
+// Repeatable reports whether the job can be run again, on the same source, when nobody knows whether
+// it has committed. It can if its audit table would tell. It can also if a second run would write
+// nothing more, and replace no file that records the first.
 func (j *Job) Repeatable() bool {
-	return j.Command != Apply && !j.DeleteLatestOnly && (len(j.MapOps) == 0 && j.History.Type3 == nil || j.DryRun)
+	if j.DryRun || j.Command == Diff || j.Command == Check || j.Audit != "" && j.RunID != "" {
+		return true
+	}
+	rewrites := slices.ContainsFunc(j.MapOps, func(m MapOp) bool { return m.To != m.From && m.To != row.Discard })
+	settles := j.Command != Apply && !j.DeleteLatestOnly && j.Duplicates != compare.DuplicatesAll && !rewrites
+	return settles && j.ChangesFile == "" && j.Divert.Identical == ""
 }
 
 func (j *Job) findsDeletes() bool {

@@ -6,7 +6,6 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/rowdelta/rowdelta/row"
 	"github.com/rowdelta/rowdelta/source"
@@ -41,7 +40,7 @@ func (d Database) OpenQuery(ctx context.Context, query string) (*source.Source, 
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	rows, err := s.start(ctx, strings.TrimRight(query, "; \t\r\n")) //nolint:rowserrcheck // scanAll checks.
+	rows, err := s.start(ctx, trimQuery(query)) //nolint:rowserrcheck // scanAll checks.
 	closeAll := func() error {
 		if cancel(); rows != nil {
 			_ = rows.Close()

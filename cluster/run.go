@@ -1,0 +1,155 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"crypto/hpke"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rowdelta/rowdelta"
+	"github.com/rowdelta/rowdelta/jobs"
+)
+
+const (
+	defaultPatience = time.Minute
+	pollInterval    = time.Second
+)
+
+// Options configure [Run]. Zero values are the defaults.
+type Options struct {
+	// Parallel limits how many jobs run at a time. By default only the workers limit that.
+	Parallel int `json:"parallel"`
+	// Patience is how long a worker may be silent before its work goes to another. The default is
+	// a minute; less than five seconds would be too little for a worker that is well.
+	Patience time.Duration `json:"patience"`
+}
+
+// Run has the workers run the jobs, and returns their results in the same order. It calls watch,
+// which may be nil, from one goroutine at a time when it sees a job's state or progress change.
+// Cancelling ctx rolls back the running jobs and skips the rest, and Run waits for that.
+// After an error the results are the last that were seen, and the workflow may still be running.
+func Run(ctx context.Context, conn Connection, defs []jobs.Definition, shared jobs.Shared, o Options, watch func(jobs.Result)) ([]jobs.Result, error) {
+	f := &follower{watch: watch, results: jobs.NewOrder(defs).Results()}
+	err := jobs.CheckPortable(defs, shared)
+	if err != nil {
+		return f.results, err
+	}
+	if f.key, err = kem.GenerateKey(); err != nil {
+		return f.results, err
+	}
+	if f.temporal, err = conn.dial(ctx, slog.New(slog.DiscardHandler)); err != nil {
+		return f.results, err
+	}
+	defer f.temporal.Close()
+	o.Patience = cmp.Or(o.Patience, defaultPatience)
+	// A rerun has the same ID. An interrupt waits for the start, or it could leave a workflow that nobody cancels.
+	start := client.StartWorkflowOptions{ID: "rowdelta-" + shared.ID + "-" + rand.Text()[:8], TaskQueue: conn.queue()}
+	f.run, err = f.temporal.ExecuteWorkflow(context.WithoutCancel(ctx), start, workflowName, request{defs, shared, o, f.key.PublicKey().Bytes()})
+	if err == nil {
+		err = f.follow(ctx)
+	}
+	if err != nil {
+		err = fmt.Errorf("workflow %s: %w", start.ID, err)
+	}
+	return f.results, err
+}
+
+// A follower keeps the results of a workflow up to date.
+type follower struct {
+	temporal client.Client
+	run      client.WorkflowRun
+	key      hpke.PrivateKey
+	watch    func(jobs.Result)
+	results  []jobs.Result
+}
+
+// follow returns when the workflow has ended, or cannot be cancelled or followed.
+func (f *follower) follow(interrupt context.Context) error {
+	ctx, ended := context.WithCancel(context.WithoutCancel(interrupt))
+	defer ended()
+	var final []report
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		defer ended()
+		return f.run.Get(ctx, &final)
+	})
+	group.Go(func() error {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-interrupt.Done():
+		}
+		if err := f.temporal.CancelWorkflow(ctx, f.run.GetID(), ""); err != nil && ctx.Err() == nil {
+			return fmt.Errorf("cancelling: %w", err)
+		}
+		return nil
+	})
+	for ctx.Err() == nil {
+		_ = f.poll(ctx) // It only feeds the display, and needs a worker, which may be away.
+		select {
+		case <-ctx.Done():
+		case <-time.After(pollInterval):
+		}
+	}
+	if err := group.Wait(); final == nil {
+		return err
+	}
+	return f.update(final, nil)
+}
+
+func (f *follower) poll(ctx context.Context) error {
+	answer, err := f.temporal.QueryWorkflow(ctx, f.run.GetID(), "", reportsQuery)
+	if err != nil {
+		return err
+	}
+	var reports []report
+	if err := answer.Get(&reports); err != nil {
+		return err
+	}
+	progress, err := f.progress(ctx)
+	return errors.Join(err, f.update(reports, progress))
+}
+
+// progress returns that of each job, from the latest heartbeats of its steps.
+func (f *follower) progress(ctx context.Context) (map[string]rowdelta.Progress, error) {
+	described, err := f.temporal.DescribeWorkflowExecution(ctx, f.run.GetID(), "")
+	byJob := map[string]rowdelta.Progress{}
+	for _, pending := range described.GetPendingActivities() {
+		var at rowdelta.Progress
+		if converter.GetDefaultDataConverter().FromPayloads(pending.GetHeartbeatDetails(), &at) != nil || at.Stage == "" {
+			continue
+		}
+		name, _, _ := strings.Cut(pending.GetActivityId(), "/")
+		if other, sharded := byJob[name]; sharded {
+			at = rowdelta.Progress{Stage: other.Stage, Rows: other.Rows + at.Rows, Fraction: -1}
+		}
+		byJob[name] = at
+	}
+	return byJob, err
+}
+
+func (f *follower) update(reports []report, progress map[string]rowdelta.Progress) (failure error) {
+	for i, r := range reports {
+		if r.State == jobs.Running {
+			r.Progress = progress[r.Name]
+		}
+		if known := f.results[i]; r.State == known.State && r.Progress == known.Progress {
+			continue
+		}
+		result, err := r.open(f.key)
+		f.results[i], failure = result, cmp.Or(failure, err)
+		if f.watch != nil {
+			f.watch(result)
+		}
+	}
+	return failure
+}

@@ -1,0 +1,159 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/rowdelta/rowdelta"
+	"github.com/rowdelta/rowdelta/jobs"
+	"github.com/rowdelta/rowdelta/modes"
+)
+
+const (
+	// heartbeatInterval is also how long a cancellation can take to reach a step.
+	heartbeatInterval = 3 * time.Second
+	// stopWait is how long a stopping worker's steps have to roll back and say so.
+	stopWait = 30 * time.Second
+)
+
+// WorkerOptions configure [Work]. Zero values are the defaults.
+type WorkerOptions struct {
+	// Parallel is how many jobs or shards run at a time. The default is 1.
+	Parallel int
+	// Memory is the budget in bytes, of which each gets an equal share, or less if its job asks for less.
+	Memory int
+	// Log gets a line for each step, with errors in full, so it can quote rows. The default is [slog.Default].
+	Log *slog.Logger
+}
+
+// Work runs jobs until ctx ends. Then it rolls back those that are running, for other workers to take.
+func Work(ctx context.Context, conn Connection, o WorkerOptions) error {
+	o.Parallel, o.Memory, o.Log = cmp.Or(o.Parallel, 1), cmp.Or(o.Memory, modes.DefaultMemory), cmp.Or(o.Log, slog.Default())
+	temporal, err := conn.dial(ctx, o.Log)
+	if err != nil {
+		return err
+	}
+	defer temporal.Close()
+	w := worker.New(temporal, conn.queue(), worker.Options{
+		MaxConcurrentActivityExecutionSize: o.Parallel, MaxHeartbeatThrottleInterval: heartbeatInterval, WorkerStopTimeout: stopWait,
+	})
+	w.RegisterWorkflowWithOptions(runFile, workflow.RegisterOptions{Name: workflowName})
+	w.RegisterActivityWithOptions(o.perform, activity.RegisterOptions{Name: activityName})
+	stop := make(chan any)
+	defer context.AfterFunc(ctx, func() { close(stop) })()
+	return w.Run(stop)
+}
+
+// A step is the part of a job that one activity does.
+type step string
+
+const (
+	wholeStep step = "run" // the job, or what its shards leave of it
+	cutStep   step = "cut"
+	shardStep step = "shard"
+	uncutStep step = "uncut"
+)
+
+// A task is an activity's input.
+type task struct {
+	Job       jobs.Definition `json:"job"`
+	Shared    jobs.Shared     `json:"shared"`
+	PublicKey []byte          `json:"public_key"`
+	Step      step            `json:"step"`
+	Shard     int             `json:"shard"`
+	Attempt   int             `json:"attempt"`
+	// InDoubt says that an earlier attempt may have committed.
+	InDoubt bool `json:"in_doubt"`
+}
+
+func (t *task) commits() bool {
+	return t.Step == wholeStep && !t.Shared.DryRun && t.Job.Command != rowdelta.Diff && t.Job.Command != rowdelta.Check
+}
+
+var (
+	errInterrupted  = errors.New("interrupted")
+	errUnrepeatable = errors.New("the job is not run again, since it could load twice or replace the record of its load; an audit table makes a retry safe")
+)
+
+// perform is the activity. The job's own errors are in the report, never in the activity's error.
+func (o WorkerOptions) perform(ctx context.Context, t task) (report, error) {
+	log := o.Log.With("run", t.Shared.ID, "job", t.Job.Name, "step", t.Step, "shard", t.Shard, "attempt", t.Attempt)
+	log.InfoContext(ctx, "started")
+	summary, again, err := o.execute(ctx, t)
+	result := jobs.Ended(t.Job.Name, summary, err)
+	if err != nil {
+		log.ErrorContext(ctx, "failed", "status", result.Summary.Status, "passing", again, "error", err)
+	} else {
+		log.InfoContext(ctx, "done", "seconds", summary.Seconds, "identical", summary.Identical)
+	}
+	r, err := newReport(result, t.PublicKey)
+	r.Again = again
+	return r, err
+}
+
+func (o WorkerOptions) execute(ctx context.Context, t task) (summary rowdelta.Summary, again bool, err error) {
+	summary.Command = t.Job.Command
+	job, err := t.Job.Job(t.Shared)
+	if err != nil {
+		return summary, false, err
+	}
+	if t.InDoubt && !job.Repeatable() {
+		return summary, false, errUnrepeatable
+	}
+	share := o.Memory / o.Parallel
+	job.Shards, job.Memory = t.Job.Shards, min(cmp.Or(job.Memory, share), share)
+	ctx, stop := keepAlive(ctx, &job)
+	defer stop()
+	switch t.Step {
+	case wholeStep:
+		summary, err = rowdelta.Run(ctx, job)
+	case cutStep:
+		summary, err = rowdelta.Cut(ctx, job)
+	case shardStep:
+		summary, err = rowdelta.RunShard(ctx, job, t.Shard)
+	case uncutStep:
+		err = rowdelta.Uncut(ctx, job)
+	}
+	passing := rowdelta.Passing(err) || errors.Is(err, errInterrupted)
+	return summary, passing && (summary.Status != rowdelta.Uncertain || job.Repeatable()), err
+}
+
+// keepAlive sends heartbeats with the job's progress until stop is called. They go by the clock,
+// since a job that waits for a lock or for its server is alive too. The context ends with
+// errInterrupted if the activity is cancelled or lost, or the worker stops.
+func keepAlive(activityCtx context.Context, job *rowdelta.Job) (_ context.Context, stop func()) {
+	var latest atomic.Pointer[rowdelta.Progress]
+	latest.Store(&rowdelta.Progress{Fraction: -1})
+	job.Progress = func(at rowdelta.Progress) { latest.Store(&at) }
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(activityCtx))
+	stopped := make(chan struct{})
+	go func() {
+		cancelled, stopping, tick := activityCtx.Done(), activity.GetWorkerStopChannel(activityCtx), time.Tick(heartbeatInterval/3)
+		for {
+			activity.RecordHeartbeat(activityCtx, latest.Load())
+			select {
+			case <-tick:
+			case <-cancelled:
+				cancel(errInterrupted)
+				cancelled = nil
+			case <-stopping:
+				cancel(errInterrupted)
+				stopping = nil
+			case <-stopped:
+				return
+			}
+		}
+	}()
+	return ctx, func() {
+		stopped <- struct{}{}
+		cancel(nil)
+	}
+}
