@@ -22,32 +22,25 @@ func (r *run) check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.adoptConventions(t)
-	names, err := r.keyNames(nil, t.Schema().Pick(t.PrimaryKey).Names(), append(r.bookkeeping(), r.GeneratedKey))
+	c, err := r.newChecker(t)
 	if err != nil {
 		return err
 	}
-	// Only the key and the bookkeeping are read.
-	needed := *t
-	needed.Columns = t.Pick(t.Select(func(c *drivers.Column) bool { return containsName(append(r.bookkeeping(), names...), c.Name) }))
-	c := &checker{run: r, schema: r.inZone(needed.Schema())}
-	_, errKey := t.Schema().Find("--key", names...)
-	_, errBooks := r.History.Bind(t.Schema())
-	if err := cmp.Or(errKey, errBooks); err != nil {
+	r.enter("comparing")
+	view := drivers.View{Session: s, Table: t, Where: r.TargetWhere, Key: c.key}
+	if err := view.Each(ctx, c.add); err != nil {
 		return err
 	}
-	c.key, _ = c.schema.Find("", names...)
-	c.books, _ = r.History.Bind(c.schema)
-	out, _ := r.reportTo(report.CSV)
-	c.out = report.NewCSV(cmp.Or(out, io.Discard))
-	r.enter("comparing")
-	view := drivers.View{Session: s, Table: &needed, Where: r.TargetWhere, Key: c.key}
-	if err := cmp.Or(view.Each(ctx, c.add), c.endKey(), c.out.Flush()); err != nil {
+	if err := c.endKey(); err != nil {
+		return err
+	}
+	if err := c.out.Flush(); err != nil {
 		return err
 	}
 	return r.outputs.publish()
 }
 
+// A checker judges rows that come key by key.
 type checker struct {
 	*run
 	schema row.Schema
@@ -55,8 +48,35 @@ type checker struct {
 	books  *history.Books
 	out    *report.CSVWriter
 
-	class int64
+	// rows are those so far of the key whose class this is.
 	rows  []row.Row
+	class int64
+}
+
+// newChecker cuts the table down to its key and bookkeeping, which is all that is read.
+func (r *run) newChecker(t *drivers.Table) (*checker, error) {
+	r.adoptConventions(t)
+	key, err := r.keyNames(nil, t.Schema().Pick(t.PrimaryKey).Names(), append(r.bookkeeping(), r.GeneratedKey))
+	if err != nil {
+		return nil, err
+	}
+	out, _ := r.reportTo(report.CSV)
+	c := &checker{run: r, out: report.NewCSV(cmp.Or(out, io.Discard))}
+	if err := c.bind(t, key); err != nil { // An error lists the whole table's columns.
+		return nil, err
+	}
+	needed := append(r.bookkeeping(), key...)
+	t.Columns = t.Pick(t.Select(func(c *drivers.Column) bool { return containsName(needed, c.Name) }))
+	return c, c.bind(t, key)
+}
+
+func (c *checker) bind(t *drivers.Table, key []string) (err error) {
+	c.schema = c.inZone(t.Schema())
+	if c.key, err = c.schema.Find("--key", key...); err != nil {
+		return err
+	}
+	c.books, err = c.History.Bind(c.schema)
+	return err
 }
 
 func (c *checker) add(class int64, r row.Row) (err error) {
@@ -71,26 +91,38 @@ func (c *checker) endKey() error {
 	if len(c.rows) == 0 {
 		return nil
 	}
-	first, s := c.rows[0], &c.summary
+	first := c.rows[0]
 	findings, err := c.books.Check(c.rows)
 	if err != nil {
 		return fmt.Errorf("key %s: %w", c.schema.Describe(first, c.key), err)
 	}
-	if c.rows, s.Keys = c.rows[:0], s.Keys+1; s.Keys%progressStep == 0 {
-		c.advance(func(p *Progress) { p.Rows = s.Keys })
+	c.rows = c.rows[:0]
+	if c.summary.Keys++; c.summary.Keys%progressStep == 0 {
+		c.advance(func(p *Progress) { p.Rows = c.summary.Keys })
 	}
 	for _, kind := range findings {
-		i := slices.IndexFunc(s.Findings, func(f Finding) bool { return f.Kind == kind })
-		if i < 0 {
-			i, s.Findings = len(s.Findings), append(s.Findings, Finding{Kind: kind, Example: c.schema.Describe(first, c.key)})
+		if err := c.note(kind, first); err != nil {
+			return err
 		}
-		if s.Findings[i].Count++; !kind.Fault() {
-			continue
-		}
-		if s.Status != Found {
-			s.Status, err = Found, c.out.Write(row.New(append(c.schema.Pick(c.key).Names(), "fault")...))
-		}
-		err = cmp.Or(err, c.out.Write(append(first.Pick(c.key), row.Of(string(kind)))))
 	}
-	return err
+	return nil
+}
+
+// note counts a finding at a row's key, and lists it if it is a fault.
+func (c *checker) note(kind history.Finding, at row.Row) error {
+	s := &c.summary
+	i := slices.IndexFunc(s.Findings, func(f Finding) bool { return f.Kind == kind })
+	if i < 0 {
+		i, s.Findings = len(s.Findings), append(s.Findings, Finding{Kind: kind, Example: c.schema.Describe(at, c.key)})
+	}
+	if s.Findings[i].Count++; !kind.Fault() {
+		return nil
+	}
+	if s.Status != Found {
+		s.Status = Found
+		if err := c.out.Write(row.New(append(c.schema.Pick(c.key).Names(), "fault")...)); err != nil {
+			return err
+		}
+	}
+	return c.out.Write(append(at.Pick(c.key), row.Of(string(kind))))
 }

@@ -55,7 +55,7 @@ func (s *syncing) within(ctx context.Context, limit *Limit, n int64, what, flag 
 		return nil
 	}
 	of, err := s.liveRows(ctx)
-	if err != nil || limit.Percent && float64(n)*100 <= limit.Amount*float64(of) {
+	if err != nil || limit.Percent && float64(n*100)/float64(of) <= limit.Amount {
 		return err
 	}
 	return fmt.Errorf("%w: %d of the target's %d rows would be %s, more than %s; if the source is right, raise %s", ErrRefused, n, of, what, limit, flag)

@@ -52,7 +52,7 @@ func (r *run) createOutputs() error {
 // overwrites reports whether path is the other file, or among those that it matches as a pattern.
 func overwrites(path, other string) bool {
 	mine, err := os.Stat(path)
-	if err == nil && !mine.Mode().IsRegular() || other == "" {
+	if err == nil && !mine.Mode().IsRegular() || path == outfile.Stdout || other == "" {
 		return false
 	}
 	theirs, _ := os.Stat(other)
@@ -93,15 +93,20 @@ func (r *run) reportTo(usual report.Format) (io.Writer, report.Format) {
 
 // divert writes the source rows of the verdicts that have a file.
 func (c *comparison) divert(ctx context.Context) error {
+	if c.feed == nil {
+		return nil
+	}
 	names := c.feed.Columns.Names()
 	identical := func(position int64) bool {
 		return c.identical.Has(position) || c.pairing != nil && c.pairing.IsQuiet(position)
 	}
-	return cmp.Or(
-		writeCSV(c.outputs.identical, names, c.feed.Valid(ctx, identical)),
-		writeCSV(c.outputs.duplicate, names, c.feed.Valid(ctx, c.duplicates.Has)),
-		writeCSV(c.outputs.invalid, append(names, "line", "reason"), c.feed.Invalid(ctx)),
-	)
+	if err := writeCSV(c.outputs.identical, names, c.feed.Valid(ctx, identical)); err != nil {
+		return err
+	}
+	if err := writeCSV(c.outputs.duplicate, names, c.feed.Valid(ctx, c.duplicates.Has)); err != nil {
+		return err
+	}
+	return writeCSV(c.outputs.invalid, append(names, "line", "reason"), c.feed.Invalid(ctx))
 }
 
 func writeCSV(file *outfile.File, header []string, rows iter.Seq2[row.Row, error]) error {
@@ -109,5 +114,11 @@ func writeCSV(file *outfile.File, header []string, rows iter.Seq2[row.Row, error
 		return nil
 	}
 	out := report.NewCSV(file)
-	return cmp.Or(out.Write(row.New(header...)), row.Each(rows, out.Write), out.Flush())
+	if err := out.Write(row.New(header...)); err != nil {
+		return err
+	}
+	if err := row.Each(rows, out.Write); err != nil {
+		return err
+	}
+	return out.Flush()
 }

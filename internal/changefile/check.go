@@ -10,25 +10,25 @@ import (
 // Check returns the writes of one key's records, or refuses if its rows are not as they expect.
 // Only the given columns are compared.
 func (r *Reader) Check(g row.Group, key, compared []int) ([]row.Change, error) {
-	writes := make([]row.Change, len(g.Source))
-	unclaimed := slices.Clone(g.Target)
+	refuse := func(record row.Record, reason string) error {
+		return fmt.Errorf("%w: %s: key %s %s", row.ErrRefused, r.place(record.Line), r.schema.Describe(record.Row, key), reason)
+	}
+	writes, unclaimed := make([]row.Change, len(g.Source)), slices.Clone(g.Target)
 	for i, record := range g.Source {
 		e := entryOf(record)
-		refuse := func(format string, arguments ...any) error {
-			return fmt.Errorf("%w: %s: key %s %s", row.ErrRefused, r.Place(record), r.schema.Describe(record.Row, key), fmt.Sprintf(format, arguments...))
-		}
-		if e.Op == row.Insert && int64(len(g.Target)) != e.rowsBefore {
-			return nil, refuse("is taken, or has changed: it has %d rows where the file expects %d", len(g.Target), e.rowsBefore)
-		}
 		if e.Op != row.Insert {
 			found := slices.IndexFunc(unclaimed, func(stored row.Row) bool { return len(stored.Differs(e.Before, compared)) == 0 })
 			if found < 0 {
-				return nil, refuse("is no longer as the file expects: %s", r.difference(unclaimed, e.Before, compared))
+				return nil, refuse(record, "is no longer as the file expects: "+r.difference(unclaimed, e.Before, compared))
 			}
 			if e.Before = unclaimed[found]; e.Op == row.Update {
-				e.After = e.Before.With(e.After)
+				e.After, e.Changed = e.Before.With(e.After), e.Before.Differs(e.After, compared)
 			}
 			unclaimed = slices.Delete(unclaimed, found, found+1)
+		}
+		// Rows that the file does not touch matter too: reopening a version must not make two current.
+		if int64(len(g.Target)) != e.rowsBefore {
+			return nil, refuse(record, fmt.Sprintf("is taken, or has changed: it has %d rows where the file expects %d", len(g.Target), e.rowsBefore))
 		}
 		writes[i] = e.Change
 	}

@@ -39,12 +39,15 @@ type Column struct {
 	Name      string `json:"name"`
 	Type      string `json:"type"`
 	NotNull   bool   `json:"not_null,omitzero"`
+	Length    int    `json:"length,omitzero"`
 	Bits      int    `json:"bits,omitzero"`
 	Unsigned  bool   `json:"unsigned,omitzero"`
 	Precision int    `json:"precision,omitzero"`
 	Scale     int    `json:"scale,omitzero"`
 	// Added marks a column that the load creates.
 	Added bool `json:"added,omitzero"`
+	// Restamped marks a column that the server sets in the load's updates.
+	Restamped bool `json:"restamped,omitzero"`
 }
 
 // NewHeader describes the table of a loader, before it is created or altered.
@@ -54,9 +57,11 @@ func NewHeader(l *drivers.Loader) Header {
 		Version: version, Table: t.Name, Creates: t.Missing, Cascades: t.Cascades,
 		Key: schema.Pick(l.Key).Names(), Identity: schema.Pick(l.Identity).Names(),
 	}
-	for _, c := range t.Columns {
+	for i, c := range t.Columns {
 		h.Columns = append(h.Columns, Column{
-			c.Name, c.Type.Kind.String(), c.NotNull, c.Type.Bits, c.Type.Unsigned, c.Type.Precision, c.Type.Scale, c.Missing,
+			Name: c.Name, Type: c.Type.Kind.String(), NotNull: c.NotNull, Length: c.Type.Length,
+			Bits: c.Type.Bits, Unsigned: c.Type.Unsigned, Precision: c.Type.Precision, Scale: c.Type.Scale,
+			Added: c.Missing, Restamped: c.Restamped && !slices.Contains(l.Supplied, i),
 		})
 	}
 	if t.Missing {
@@ -68,66 +73,12 @@ func NewHeader(l *drivers.Loader) Header {
 	return h
 }
 
-// Complete gives a table the columns, and if it is Missing the keys, that the file's load creates.
-func (h *Header) Complete(t *drivers.Table, catalog drivers.Catalog) (err error) {
+// restamped returns the positions in a schema of the columns that are Restamped.
+func (h *Header) restamped(schema row.Schema) (positions []int) {
 	for _, c := range h.Columns {
-		if !c.Added || t.Schema().Index(c.Name) >= 0 {
-			continue
+		if c.Restamped {
+			positions = append(positions, schema.Index(c.Name))
 		}
-		kind, _ := row.ParseKind(c.Type)
-		wanted := row.Type{Kind: kind, Bits: c.Bits, Unsigned: c.Unsigned, Precision: c.Precision, Scale: c.Scale}
-		column := catalog.Declare(row.Column{Name: c.Name, Type: wanted, NotNull: c.NotNull}, slices.Contains(h.Index, c.Name), len(h.Index))
-		column.Missing = true
-		t.Columns = append(t.Columns, column)
 	}
-	if !t.Missing {
-		return nil
-	}
-	if index, _ := t.Schema().Find("index", h.Index...); len(index) > 0 {
-		t.Indexes = []drivers.Index{{Columns: index}}
-	}
-	t.PrimaryKey, err = t.Schema().Find("the change file's primary key", h.PrimaryKey...)
-	return err
-}
-
-// An end is the last line: the number of each kind of write.
-type end struct {
-	Inserts int64 `json:"inserts"`
-	Updates int64 `json:"updates"`
-	Deletes int64 `json:"deletes"`
-}
-
-func (e *end) count(op row.Op) { (*drivers.Written)(e).Count(op) }
-
-// An entry is a write, and how many rows its key has before and after all the file's writes.
-type entry struct {
-	row.Change
-	rowsBefore, rowsAfter int64
-}
-
-// An entry travels through package modes as a record whose row is the image that has its key,
-// then its Before if it has both, and then these.
-const trailer = 3
-
-func (e entry) record(line int64) row.Record {
-	r := slices.Clip(e.Image())
-	if e.Op == row.Update {
-		r = append(r, e.Before...)
-	}
-	r = append(r, row.Of(e.Op.String()), row.OfInt(e.rowsBefore), row.OfInt(e.rowsAfter))
-	return row.Record{Row: r, Position: e.Position, Line: line}
-}
-
-func entryOf(r row.Record) entry {
-	images, rest := r.Row[:len(r.Row)-trailer], r.Row[len(r.Row)-trailer:]
-	e := entry{Change: row.Change{Position: r.Position}, rowsBefore: rest[1].Rank(), rowsAfter: rest[2].Rank()}
-	switch e.Op, _ = row.ParseOp(rest[0].Text(), row.Op.String); e.Op {
-	case row.Update:
-		e.After, e.Before = images[:len(images)/2], images[len(images)/2:]
-	case row.Delete:
-		e.Before = images
-	default:
-		e.After = images
-	}
-	return e
+	return positions
 }

@@ -13,63 +13,77 @@ import (
 	"github.com/rowdelta/rowdelta/row"
 )
 
+// ErrOtherFormat says that an input is no change file.
+var ErrOtherFormat = errors.New("it is no file that --changes wrote")
+
 var errIncomplete = errors.New("the change file is incomplete: it does not end in the mark that counts its writes")
 
 // A Reader reads a change file.
 type Reader struct {
 	Header
-	name    string
-	input   *jsontext.Decoder
-	line    int64
-	schema  row.Schema
-	columns map[string]int // from the file's names to the schema
+	// Reverse turns each write into the one that undoes it.
+	Reverse bool
+
+	name   string
+	input  *jsontext.Decoder
+	line   int64
+	schema row.Schema
+	// columns has the position in the schema of each of the file's columns that is there.
+	columns map[string]int
 }
 
-// NewReader reads the header. It returns nil if the input is no change file.
-func NewReader(name string, input io.Reader) (*Reader, error) {
-	buffered := bufio.NewReaderSize(input, 64<<10)
-	if start, _ := buffered.Peek(len(magic)); string(start) != magic {
-		return nil, nil
+// NewReader reads the header. It returns [ErrOtherFormat] without consuming any input.
+func NewReader(name string, input *bufio.Reader) (*Reader, error) {
+	if start, _ := input.Peek(len(magic)); string(start) != magic {
+		return nil, ErrOtherFormat
 	}
-	r := &Reader{name: name, input: jsontext.NewDecoder(buffered), line: 1}
-	if err := json.UnmarshalDecode(r.input, &r.Header); err != nil {
-		return nil, r.failed(err)
-	}
-	if r.Version < 1 || r.Version > version {
+	r := &Reader{name: name, input: jsontext.NewDecoder(input), line: 1}
+	err := json.UnmarshalDecode(r.input, &r.Header)
+	switch {
+	case r.Version > version: // whatever else its header holds
 		return nil, fmt.Errorf("%s has format version %d, and this rowdelta reads up to %d", name, r.Version, version)
+	case err != nil:
+		return nil, r.failed(err)
+	case r.Version < 1 || len(r.Key) == 0:
+		return nil, r.failed(errors.New("the header lacks its version or its key"))
 	}
 	return r, nil
 }
+
+// Pending reports whether a plan is being carried out, so that the server has yet to do its part.
+func (r *Reader) Pending() bool { return !r.Applied && !r.Reverse }
 
 func (r *Reader) failed(err error) error {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errIncomplete
 	}
-	return fmt.Errorf("%s: %w", r.Place(row.Record{Line: r.line}), err)
+	return fmt.Errorf("%s: %w", r.place(r.line), err)
 }
 
-// Place names a record's place for a message.
-func (r *Reader) Place(record row.Record) string { return fmt.Sprint(r.name, " line ", record.Line) }
+func (r *Reader) place(line int64) string { return fmt.Sprint(r.name, " line ", line) }
 
-// Records yields the writes, or with reverse those that undo them, in the layout of a table.
-// They are for [Reader.Check], once they are grouped by key.
-func (r *Reader) Records(schema row.Schema, reverse bool) iter.Seq2[row.Record, error] {
+// Records yields the writes in the layout of a table. They are for [Reader.Check], once they are
+// grouped by key.
+func (r *Reader) Records(schema row.Schema) iter.Seq2[row.Record, error] {
 	r.schema, r.columns = schema, map[string]int{}
 	for _, c := range r.Columns {
-		r.columns[c.Name] = schema.Index(c.Name)
+		if position := schema.Index(c.Name); position != row.None {
+			r.columns[c.Name] = position
+		}
 	}
 	return row.Produce(func(emit func(row.Record) error) error {
 		var seen end
 		for {
 			r.line++
-			e, last, err := r.next()
-			if err == nil && last != nil {
-				if _, err = r.input.ReadToken(); *last == seen && errors.Is(err, io.EOF) {
-					return nil
-				}
-				err = errIncomplete
+			var next line
+			if err := json.UnmarshalDecode(r.input, &next); err != nil {
+				return r.failed(err)
 			}
-			if seen.count(e.Op); err == nil && reverse {
+			if next.End != nil {
+				return r.finish(next.End, &seen)
+			}
+			e, err := r.entry(next)
+			if seen.count(e.Op); err == nil && r.Reverse {
 				e, err = r.reversed(e)
 			}
 			if err != nil {
@@ -82,70 +96,86 @@ func (r *Reader) Records(schema row.Schema, reverse bool) iter.Seq2[row.Record, 
 	})
 }
 
+func (r *Reader) finish(mark, seen *end) error {
+	if *mark != *seen {
+		return r.failed(fmt.Errorf("the change file is incomplete or edited: it has %s, and its end mark counts %s", seen, mark))
+	}
+	if _, err := r.input.ReadToken(); !errors.Is(err, io.EOF) {
+		return r.failed(errors.Join(errors.New("the change file goes on after its end mark"), err))
+	}
+	return nil
+}
+
+// A line is a write or the end mark.
+type line struct {
+	Op       string   `json:"op"`
+	KeyRows  [2]int64 `json:"key_rows"`
+	Position int64    `json:"position"`
+	Before   image    `json:"before"`
+	After    image    `json:"after"`
+	End      *end     `json:"end"`
+}
+
 // An image is a row by column name, in which nil is NULL.
 type image map[string]*string
 
-func (r *Reader) next() (e entry, last *end, err error) {
-	var line struct {
-		Op       string   `json:"op"`
-		KeyRows  [2]int64 `json:"key_rows"`
-		Position int64    `json:"position"`
-		Before   image    `json:"before"`
-		After    image    `json:"after"`
-		End      *end     `json:"end"`
+func (r *Reader) entry(l line) (e entry, err error) {
+	e.Op, _ = row.ParseOp(l.Op, row.Op.String)
+	if !e.Op.Writes() || (l.Before == nil) != (e.Op == row.Insert) || (l.After == nil) != (e.Op == row.Delete) || l.Position < 0 {
+		return e, errors.New("it is no insert, update or delete with the rows that it needs")
 	}
-	if err := json.UnmarshalDecode(r.input, &line); err != nil || line.End != nil {
-		return e, line.End, err
+	e.Position, e.rowsBefore, e.rowsAfter = l.Position, l.KeyRows[0], l.KeyRows[1]
+	// SQLite can hold what a column's type cannot, so only a new value has to fit.
+	if e.Before, err = r.row(l.Before, func(int, row.Value) bool { return false }); err != nil {
+		return e, err
 	}
-	e.Op, _ = row.ParseOp(line.Op, row.Op.String)
-	if !e.Op.Writes() || (line.Before == nil) != (e.Op == row.Insert) || (line.After == nil) != (e.Op == row.Delete) || line.Position < 0 {
-		return e, nil, errors.New("it is no insert, update or delete with the rows that it needs")
-	}
-	e.Position, e.rowsBefore, e.rowsAfter = line.Position, line.KeyRows[0], line.KeyRows[1]
-	if e.Before, err = r.row(line.Before); err == nil {
-		e.After, err = r.row(line.After)
-	}
-	for _, name := range r.Key {
-		if c := r.schema.Index(name); err == nil && (c == row.None || e.Image()[c] == row.Unset) {
-			err = fmt.Errorf("it lacks the key column %s", name)
-		}
-	}
-	return e, nil, err
+	e.After, err = r.row(l.After, func(c int, v row.Value) bool { return !r.Reverse && (e.Before == nil || e.Before[c] != v) })
+	return e, err
 }
 
-func (r *Reader) row(values image) (row.Row, error) {
+func (r *Reader) row(values image, mustFit func(column int, v row.Value) bool) (row.Row, error) {
 	if values == nil {
 		return nil, nil
 	}
 	out := row.Blank(len(r.schema))
 	for name, text := range values {
 		c, known := r.columns[name]
-		if !known || c == row.None {
+		if !known {
 			return nil, fmt.Errorf("the table has no column %s", row.Quote(name))
 		}
 		if out[c] = row.Null; text == nil {
 			continue
 		}
 		var err error
-		if out[c], err = r.schema[c].Type.Parse(*text); err != nil {
-			out[c] = row.Of(*text) // SQLite may have held it all the same; a server will refuse it.
+		if out[c], err = r.schema[c].Type.Parse(*text); err == nil {
+			continue
+		}
+		if out[c] = row.Of(*text); mustFit(c, out[c]) {
+			return nil, fmt.Errorf("column %s: %w", name, err)
+		}
+	}
+	for _, name := range r.Key {
+		if c, known := r.columns[name]; !known || out[c] == row.Unset {
+			return nil, fmt.Errorf("it lacks the key column %s", name)
 		}
 	}
 	return out, nil
 }
 
 func (r *Reader) reversed(e entry) (entry, error) {
-	if c := r.schema.Index(r.GeneratedKey); e.Op == row.Insert && c != row.None && e.After[c] == row.Unset {
+	if c, generates := r.columns[r.GeneratedKey]; generates && e.Op == row.Insert && e.After[c] == row.Unset {
 		return e, fmt.Errorf("%w: this plan cannot be reversed, as the server had yet to assign its keys; apply --changes saves the real ones", row.ErrRefused)
 	}
 	if e.Op == row.Delete && r.Cascades {
 		return e, fmt.Errorf("%w: this delete cannot be reversed, as deletes from table %s cascade to other tables", row.ErrRefused, r.Table)
 	}
 	e.Before, e.After, e.rowsBefore, e.rowsAfter = e.After, e.Before, e.rowsAfter, e.rowsBefore
-	if e.Op == row.Insert {
+	switch e.Op {
+	case row.Insert:
 		e.Op = row.Delete
-	} else if e.Op == row.Delete {
+	case row.Delete:
 		e.Op = row.Insert
+	default:
 	}
 	return e, nil
 }

@@ -2,7 +2,6 @@ package changefile
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -21,9 +20,15 @@ import (
 func Write(ctx context.Context, w io.Writer, h Header, l *drivers.Loader, changes row.Changes, o modes.Options) error {
 	whole := *l.View
 	whole.Where = ""
-	width := len(l.Table.Columns)
+	width, restamped := len(l.Table.Columns), h.restamped(l.Table.Schema())
 	groups, err := modes.Gather(ctx, row.Map(changes, func(change row.Change) (row.Record, error) {
 		change.After = change.After[:min(len(change.After), width)]
+		if change.Op == row.Update && len(restamped) > 0 {
+			change.After = slices.Clone(change.After)
+			for _, c := range restamped {
+				change.After[c] = row.Unset // Only the server knows.
+			}
+		}
 		return entry{Change: change}.record(0), nil
 	}), &whole, o)
 	if err != nil {
@@ -31,7 +36,7 @@ func Write(ctx context.Context, w io.Writer, h Header, l *drivers.Loader, change
 	}
 	defer groups.Close()
 	out := &writer{out: bufio.NewWriter(w), schema: l.Table.Schema()}
-	out.generated = out.schema.Index(h.GeneratedKey)
+	out.generated, _ = out.schema.FindOptional("", h.GeneratedKey)
 	if err := out.line(h); err != nil {
 		return err
 	}
@@ -45,9 +50,10 @@ func Write(ctx context.Context, w io.Writer, h Header, l *drivers.Loader, change
 	if err != nil {
 		return err
 	}
-	return cmp.Or(out.line(struct {
-		End end `json:"end"`
-	}{out.end}), out.out.Flush())
+	if err := out.line(map[string]end{"end": out.end}); err != nil {
+		return err
+	}
+	return out.out.Flush()
 }
 
 // counted returns a key's entries with its numbers of rows.
@@ -108,7 +114,10 @@ func (w *writer) entry(e entry) (err error) {
 	if e.Op == row.Insert {
 		w.text = fmt.Appendf(w.text, `,"position":%d`, e.Position)
 	}
-	if err := cmp.Or(w.appendRow("before", e.Before), w.appendRow("after", e.After)); err != nil {
+	if err := w.appendRow("before", e.Before); err != nil {
+		return err
+	}
+	if err := w.appendRow("after", e.After); err != nil {
 		return err
 	}
 	_, err = w.out.Write(append(w.text, "}\n"...))

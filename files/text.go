@@ -1,0 +1,13 @@
+package files
+
+import "io"
+
+// OpenText opens a text file as [Open] would, unpacked and without its byte-order mark, for a
+// caller that knows the format.
+func OpenText(path string) (io.ReadCloser, error) {
+	text, err := openStream(path, Options{})
+	if err != nil {
+		return nil, err
+	}
+	return text, nil
+}
