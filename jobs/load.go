@@ -18,7 +18,10 @@ import (
 const MaxShards = 256
 
 // namePattern leaves out what --select gives a meaning.
-var namePattern = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,99}$`)
+var namePattern = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
+
+// longestName, in bytes, leaves a job's run ID short enough to be any database's key.
+const longestName = 100
 
 // ownKeys are the keys of a job that are not flags.
 var ownKeys = []string{"command", "source", "target", "needs", "shards"}
@@ -64,8 +67,8 @@ func (r *reader) jobs(root *yaml.Node) (jobs []Definition) {
 		r.fault(root.Line, "the file has no jobs")
 	}
 	for _, e := range named {
-		if !namePattern.MatchString(e.key) {
-			r.fault(e.line, "%s cannot name a job; use up to 100 letters, digits, _ . and -", quote(e.key))
+		if !namePattern.MatchString(e.key) || len(e.key) > longestName {
+			r.fault(e.line, "%s cannot name a job; use up to %d letters, digits, _ . and -", quote(e.key), longestName)
 		} else if own := r.keys(e.value, "job "+e.key); e.value.Kind == yaml.MappingNode {
 			job := r.job(e, own, defaults)
 			job.Needs = r.needs(find(own, "needs"), named)

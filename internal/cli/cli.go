@@ -57,13 +57,15 @@ func (a *app) root() *cobra.Command {
 		Use:   "rowdelta",
 		Short: "Compare a source with a warehouse table and write only the differences",
 		Long: "rowdelta compares a source (file, table or query) with a warehouse table and writes only the\n" +
-			"differences, as a sync or as history with generated keys.\n\n" + datasetHelp + "\n\n" + statusHelp,
+			"differences, as a sync or as history with generated keys.",
 		Version:       cmp.Or(version, builtVersion()),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.PersistentFlags().BoolVarP(&a.quiet, "quiet", "q", false, "Show no progress and no closing summary.")
+	root.PersistentFlags().BoolVarP(&a.quiet, "quiet", "q", false, quietHelp)
 	root.SetFlagErrorFunc(flagError)
+	root.SetHelpCommand(helpCommand())
+	root.SetUsageFunc(commandUsage)
 	for _, c := range jobCommands {
 		root.AddCommand(a.jobCommand(c))
 	}

@@ -97,7 +97,7 @@ func (a *app) runJob(c *cobra.Command, spec options.Spec) error {
 	}
 	limitMemory(job.Memory)
 	var live *liveLines
-	if a.showsProgress() {
+	if typed := (spec.Source == "-" || spec.Target == "-") && isScreen(os.Stdin); a.showsProgress() && !typed {
 		bar := &meter{}
 		job.Progress, live = bar.update, startLiveLines(func(int) []string { return []string{bar.String()} })
 	}
@@ -122,22 +122,22 @@ func aimReport(job *rowdelta.Job, live *liveLines) {
 	}
 	switch {
 	case onTerminal:
-		r.Writer = terminal{live, r.Format == report.Table && job.Command != rowdelta.Check}
+		r.Writer = stdout{live: live, escape: r.Format != report.Table || job.Command == rowdelta.Check}
 	case job.Command == rowdelta.Diff || job.Command == rowdelta.Check:
-		r.Writer = os.Stdout
+		r.Writer = stdout{live: live}
 	}
 }
 
-// A terminal is standard output where people read it. The progress bar makes way for it, and data
-// cannot send it control sequences.
-type terminal struct {
-	live    *liveLines
-	escaped bool // already, by whoever writes
+// stdout is standard output. The progress bar makes way for it, as it or a pager may share the screen.
+type stdout struct {
+	live *liveLines
+	// escape keeps data from sending a terminal control sequences.
+	escape bool
 }
 
-func (t terminal) Write(text []byte) (int, error) {
-	t.live.stop()
-	if t.escaped {
+func (s stdout) Write(text []byte) (int, error) {
+	s.live.stop()
+	if !s.escape {
 		return os.Stdout.Write(text)
 	}
 	_, err := os.Stdout.WriteString(controls.Replace(string(text)))

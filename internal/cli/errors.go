@@ -20,7 +20,7 @@ func printError(err error) {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Path == os.Stdout.Name() && errors.Is(err, syscall.EPIPE) {
 		return // The reader has seen enough, as head does.
 	}
-	lines := strings.Split(strings.TrimSpace(hidePasswords(err.Error())), "\n")
+	lines := strings.FieldsFunc(hidePasswords(err.Error()), func(r rune) bool { return r == '\n' })
 	for i, line := range lines {
 		lines[i] = report.Escape(strings.TrimLeft(line, "\t"))
 	}

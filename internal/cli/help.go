@@ -19,6 +19,42 @@ const statusHelp = `Exit status:
   0 done   1 diff or check found something   2 error   3 refused by a guard
   4 committed, or maybe, and something failed after. After 2 or 3 no row has changed.`
 
+const quietHelp = "Show no progress and no closing summary."
+
+// helpCommand differs from cobra's in that an unknown topic is an error, and so has passwords masked.
+func helpCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "help [COMMAND]", Short: "Show a command's examples and flags",
+		RunE: func(c *cobra.Command, args []string) error {
+			topic, _, err := c.Root().Find(args)
+			if err != nil {
+				return err
+			}
+			return topic.Help()
+		},
+	}
+}
+
+// commandUsage is the help of the root, and of commands that have no flags of ours.
+func commandUsage(c *cobra.Command) error {
+	var b strings.Builder
+	if !c.HasSubCommands() {
+		fmt.Fprintf(&b, "Usage:\n  %s\n", c.UseLine())
+	} else {
+		fmt.Fprintf(&b, "Usage:\n  %s COMMAND\n\nCommands:\n", c.CommandPath())
+	}
+	for _, sub := range c.Commands() {
+		if !sub.Hidden {
+			b.WriteString(flagHelp(sub.Use, sub.Short))
+		}
+	}
+	if !c.HasParent() {
+		fmt.Fprintf(&b, "%s\n%s\n\n%s\n", flagHelp("--version", "Print the version"), datasetHelp, statusHelp)
+	}
+	_, err := fmt.Fprint(c.OutOrStderr(), &b)
+	return err
+}
+
 // The annotations that place a flag in help.
 const (
 	groupNote = "group"
@@ -69,7 +105,7 @@ func setUsage(c *cobra.Command, note string) {
 				b.WriteString(flagHelp(flagForm(f), f.Usage))
 			}
 		}
-		_, err := fmt.Fprintf(c.OutOrStderr(), "%s%s\n%s\n", &b, flagHelp("-q, --quiet", c.Flag("quiet").Usage), statusHelp)
+		_, err := fmt.Fprintf(c.OutOrStderr(), "%s%s\n%s\n", &b, flagHelp("-q, --quiet", quietHelp), statusHelp)
 		return err
 	})
 }

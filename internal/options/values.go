@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -132,7 +133,8 @@ func limit(_ *settings, text string) (rowdelta.Limit, error) {
 
 func pair(text, form string) (left, right string, err error) {
 	left, right, _ = strings.Cut(text, "=")
-	return strings.TrimSpace(left), strings.TrimSpace(right), expected(left != "" && right != "", form)
+	left, right = strings.TrimSpace(left), strings.TrimSpace(right)
+	return left, right, expected(left != "" && right != "", form)
 }
 
 func rename(_ *settings, text string) (r rowdelta.Rename, err error) {
@@ -148,7 +150,7 @@ func type3(_ *settings, text string) (t history.Type3, err error) {
 func columnType(_ *settings, text string) (rowdelta.ColumnType, error) {
 	column, name, _ := pair(text, "")
 	kind, known := row.ParseKind(strings.ToLower(name))
-	return rowdelta.ColumnType{Column: column, Kind: kind}, expected(known && kind != row.Opaque,
+	return rowdelta.ColumnType{Column: column, Kind: kind}, expected(column != "" && known && kind != row.Opaque,
 		"column= and one of integer, decimal, float, text, boolean, date, time, timestamp, timestamptz, uuid, binary")
 }
 
@@ -203,13 +205,13 @@ func divert(s *settings, text string) error {
 	return err
 }
 
-// SplitList parts a list at its commas, as a line of CSV: a name that holds one is put in double quotes.
+// SplitList parts a list at its commas and line breaks, as CSV: a name that holds one is put in double quotes.
 func SplitList(text string) []string {
-	reader := csv.NewReader(strings.NewReader(text))
-	reader.LazyQuotes, reader.TrimLeadingSpace = true, true
-	items, err := reader.Read()
-	if err != nil {
+	reader := csv.NewReader(strings.NewReader(strings.ReplaceAll(text, ",\n", "\n")))
+	reader.LazyQuotes, reader.TrimLeadingSpace, reader.FieldsPerRecord = true, true, -1
+	lines, err := reader.ReadAll()
+	if err != nil || len(lines) == 0 {
 		return []string{text}
 	}
-	return items
+	return slices.Concat(lines...)
 }
