@@ -95,22 +95,27 @@ func outcome(r jobs.Result) string {
 
 // remark says what a job's counts do not.
 func remark(r jobs.Result) string {
-	switch s := r.Summary; {
-	case r.State == jobs.Skipped:
+	s := r.Summary
+	if r.State == jobs.Skipped || s.Error != "" {
 		return r.Reason
-	case s.Repeated:
-		return "loaded before"
-	case s.Created:
-		return "new table"
-	case s.Command == rowdelta.Check && s.Error == "":
-		tallies := []tally{plural(s.Keys, "key")}
-		for _, f := range s.Findings {
-			tallies = append(tallies, tally{f.Count, "× " + string(f.Kind)})
-		}
-		return counted(tallies...)
-	default:
-		return counted(tally{s.Duplicate, "duplicate"}, tally{s.Invalid, "invalid"})
 	}
+	tallies := []tally{plural(s.Keys, "key"), {s.Duplicate, "duplicate"}, {s.Invalid, "invalid"}, plural(int64(s.Shards), "shard")}
+	for _, f := range s.Findings {
+		tallies = append(tallies, tally{f.Count, "× " + string(f.Kind)})
+	}
+	var notes []string
+	for _, note := range []struct {
+		applies bool
+		text    string
+	}{
+		{s.Repeated, "loaded before"}, {s.Created, "new table"}, {counted(tallies...) != "", counted(tallies...)},
+		{s.Unsharded != "", "unsharded: " + s.Unsharded},
+	} {
+		if note.applies {
+			notes = append(notes, note.text)
+		}
+	}
+	return strings.Join(notes, ", ")
 }
 
 // hasCounts reports whether the job compared all its rows.
@@ -121,15 +126,10 @@ func hasCounts(r jobs.Result) bool {
 func describeResult(r jobs.Result) string {
 	parts := []string{outcome(r)}
 	if hasCounts(r) {
-		parts = append(parts, verdicts(r.Summary))
+		parts = append(parts, counted(verdicts(r.Summary)...))
 	}
-	if note := remark(r); note != "" && !strings.HasSuffix(parts[len(parts)-1], note) {
-		parts = append(parts, note)
-	}
-	if r.Summary.Error != "" {
-		parts = append(parts, r.Summary.Error)
-	}
-	return report.Escape(strings.Join(parts, "; "))
+	parts = append(parts, remark(r), r.Summary.Error)
+	return report.Escape(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; "))
 }
 
 func describeRun(results []jobs.Result, elapsed time.Duration) string {

@@ -69,7 +69,7 @@ func (a *app) root() *cobra.Command {
 	for _, c := range jobCommands {
 		root.AddCommand(a.jobCommand(c))
 	}
-	root.AddCommand(a.runCommand(), schemaCommand())
+	root.AddCommand(a.runCommand(), a.workerCommand(), schemaCommand())
 	return root
 }
 

@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rowdelta/rowdelta"
+	"github.com/rowdelta/rowdelta/cluster"
 	"github.com/rowdelta/rowdelta/internal/options"
 	"github.com/rowdelta/rowdelta/jobs"
 )
@@ -26,6 +29,8 @@ type runFlags struct {
 	patterns             []string
 	rerun, summary, asOf string
 	dryRun               bool
+	temporal             cluster.Connection
+	patience             time.Duration
 	capacity
 }
 
@@ -54,7 +59,8 @@ func (a *app) runCommand() *cobra.Command {
 	g.text(&f.asOf, "as-of", "TIME|now", "The one instant that all jobs stamp. Default: the start of the run, also in a rerun.")
 	g.toggle(&f.dryRun, "dry-run", "Write to no table.")
 	g.text(&f.summary, "summary", "FILE", "Keep the run's account here as JSON, from its start to its end.")
-	setUsage(c, jobFileHelp)
+	f.addTemporalFlags(c)
+	setUsage(c, jobFileHelp+"\n\n"+temporalHelp)
 	return c
 }
 
@@ -92,7 +98,11 @@ func (a *app) runFile(ctx context.Context, path string, f *runFlags) error {
 	if err != nil {
 		return err
 	}
-	execute, err := f.local(chosen, summary.Shared)
+	prepare := onThisMachine
+	if f.temporal.Address != "" {
+		prepare = a.onWorkers
+	}
+	execute, err := prepare(f, chosen, summary.Shared)
 	if err != nil {
 		return err
 	}
@@ -108,8 +118,9 @@ func (a *app) runFile(ctx context.Context, path string, f *runFlags) error {
 	board.close(results)
 	a.status = jobs.Worst(results)
 	saveErr := record.finish(results)
-	if saveErr != nil && !summary.DryRun {
-		a.status = rowdelta.Uncertain // Loads may have committed, and the file does not say so.
+	lostSight := slices.ContainsFunc(results, func(r jobs.Result) bool { return r.State == jobs.Running })
+	if (saveErr != nil || lostSight) && !summary.DryRun {
+		a.status = rowdelta.Uncertain // Loads may have committed, and the account does not say so.
 	}
 	return errors.Join(err, saveErr)
 }
@@ -148,7 +159,10 @@ func (f *runFlags) summaryPath() string {
 	return cmp.Or(f.summary, f.rerun)
 }
 
-func (f *runFlags) local(chosen []jobs.Definition, shared jobs.Shared) (executor, error) {
+func onThisMachine(f *runFlags, chosen []jobs.Definition, shared jobs.Shared) (executor, error) {
+	if f.temporal != (cluster.Connection{}) || f.patience != 0 {
+		return nil, errors.New("--namespace, --task-queue and --patience need --temporal")
+	}
 	runner, err := jobs.NewRunner(chosen, shared)
 	if err != nil {
 		return nil, err

@@ -29,7 +29,7 @@ func describe(s rowdelta.Summary) string {
 		}
 		return b.String()
 	}
-	line("rows", verdicts(s))
+	line("rows", cmp.Or(counted(append(verdicts(s), tally{s.Duplicate, "duplicate"}, tally{s.Invalid, "invalid"})...), "none"))
 	if s.Command != rowdelta.Diff {
 		label := "wrote"
 		if s.DryRun {
@@ -94,9 +94,9 @@ func counted(tallies ...tally) string {
 	return strings.Join(parts, ", ")
 }
 
-func verdicts(s rowdelta.Summary) string {
-	return cmp.Or(counted(tally{s.New, "new"}, tally{s.Changed, "changed"}, tally{s.Deleted, "deleted"},
-		tally{s.Identical, "identical"}, tally{s.Duplicate, "duplicate"}, tally{s.Invalid, "invalid"}), "none")
+// verdicts counts the rows that were compared.
+func verdicts(s rowdelta.Summary) []tally {
+	return []tally{{s.New, "new"}, {s.Changed, "changed"}, {s.Deleted, "deleted"}, {s.Identical, "identical"}}
 }
 
 func writes(s rowdelta.Summary) string {
