@@ -1,9 +1,11 @@
 package rowdelta
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rowdelta/rowdelta/drivers"
 	"github.com/rowdelta/rowdelta/history"
@@ -25,26 +27,26 @@ func (r *run) adoptConventions(t *drivers.Table) {
 	if h := &r.History; h.ValidFrom+h.ValidTo+h.Current.Column+h.Version == "" {
 		h.ValidFrom, h.ValidTo, h.Current.Column = usual("valid_from"), usual("valid_to"), usual("is_current")
 	}
-	if r.GeneratedKey == "" && !containsName(r.Key, "sk") {
-		r.GeneratedKey = usual("sk")
+	generated := "sk"
+	if containsName(r.Key, generated) {
+		generated = "version_sk"
 	}
+	r.GeneratedKey = cmp.Or(r.GeneratedKey, usual(generated))
 }
 
-// bindHistory builds history's judge. Effective is empty, or the source's field of --effective.
-func (s *syncing) bindHistory(ctx context.Context, compared, effective []int) error {
-	b, t, options := &s.binding, s.loader.Table, s.History
-	if err := s.checkTypedColumns(); err != nil {
-		return err
-	}
-	for i, c := range t.Columns {
-		if b.Inputs[i].Field == row.None && (c.Identity || c.Computed || c.Default && t.Unique([]int{i})) {
-			options.NotInherited = append(options.NotInherited, c.Name)
+// bindHistory builds history's judge. Effective is the source's field of --effective, or [row.None].
+func (s *syncing) bindHistory(ctx context.Context, compared []int, effective int) error {
+	b := &s.binding
+	for _, overwritten := range s.overwritten() {
+		if _, err := supplied(overwritten.flag, b, overwritten.column); err != nil {
+			return err
 		}
 	}
-	for _, field := range effective {
+	options := s.historyOptions()
+	if effective != row.None {
 		exact := row.Type{Kind: row.Instant, Scale: row.MaxTimeScale, Zone: s.Timezone}
 		b.Schema = append(b.Schema, row.Column{Name: effectiveColumn, Type: exact, NotNull: true})
-		b.Inputs, options.Effective = append(b.Inputs, feed.Input{Field: field, Echo: true}), effectiveColumn
+		b.Inputs, options.Effective = append(b.Inputs, feed.Input{Field: effective, Echo: true}), effectiveColumn
 	}
 	comparer, err := s.comparer(compared)
 	if err != nil {
@@ -54,14 +56,14 @@ func (s *syncing) bindHistory(ctx context.Context, compared, effective []int) er
 	if err != nil {
 		return err
 	}
-	// A row needs no second look if its values, and its bookkeeping, are just what the source would give it.
-	s.judge, b.Values = keeper.Group, slices.Clone(keeper.Compared())
-	s.expect(keeper.ValidTo, keeper.OpenEnd)
-	s.expect(keeper.Current.Column, keeper.Current.Yes)
-	for _, field := range effective {
-		b.Schema[keeper.ValidFrom] = row.Column{Name: s.History.Effective, Type: keeper.StartType(), NotNull: true}
-		b.Inputs[keeper.ValidFrom], b.Values = feed.Input{Field: field, Echo: true}, append(b.Values, keeper.ValidFrom)
+	t := s.loader.Table
+	if keeper.Versioned() && t.Unique(b.Key) {
+		return fmt.Errorf("table %s cannot hold two versions of a key, since a unique index or its primary key lies within %s; "+
+			"use sync, or a table with a generated key", t.Name, strings.Join(b.Schema.Pick(b.Key).Names(), ", "))
 	}
+	keeper.DistinctStarts = keeper.ValidFrom != row.None && t.Unique(append(slices.Clone(b.Key), keeper.ValidFrom))
+	s.judge = keeper.Group
+	s.expectUnchanged(keeper, effective)
 	if comparer.GeneratedKey != row.None {
 		identify(s.loader, comparer.GeneratedKey)
 	} else {
@@ -71,20 +73,30 @@ func (s *syncing) bindHistory(ctx context.Context, compared, effective []int) er
 	return s.bindCurrent(ctx, keeper.Books)
 }
 
-// checkTypedColumns checks that the source has the columns that are given a type.
-func (s *syncing) checkTypedColumns() error {
-	h := &s.History
-	overwritten := slices.Concat(h.Type1, h.Type1Current)
-	for _, pair := range h.Type3 {
-		overwritten = append(overwritten, pair.Column)
-	}
-	for _, name := range overwritten {
-		if containsName(s.Ignore, name) || row.SameName(name, h.Effective) || slices.ContainsFunc(s.Set, func(set Set) bool { return row.SameName(set.Column, name) }) {
-			return fmt.Errorf("column %s has two roles: it is of type 1 or 3, but --ignore, --set or --effective says not to compare it", name)
+// historyOptions adds to the job's options the columns that each version has a value of its own in.
+func (s *syncing) historyOptions() history.Options {
+	o, t := s.History, s.loader.Table
+	o.NotInherited = slices.Clone(o.NotInherited)
+	for _, i := range s.targetOnly() {
+		if c := t.Columns[i]; c.Identity || c.Computed || c.Default && t.Unique([]int{i}) || s.sets(c.Name) {
+			o.NotInherited = append(o.NotInherited, c.Name)
 		}
 	}
-	_, err := supplied("--type1, --type1-current or --type3", &s.binding, overwritten...)
-	return err
+	return o
+}
+
+// expectUnchanged says which rows need no second look: those whose values, and whose bookkeeping,
+// are just what the source would give them.
+func (s *syncing) expectUnchanged(keeper *history.Keeper, effective int) {
+	b := &s.binding
+	b.Values = slices.Clone(keeper.Compared())
+	s.expect(keeper.ValidTo, keeper.OpenEnd)
+	s.expect(keeper.Current.Column, keeper.Current.Yes)
+	if start := keeper.ValidFrom; effective != row.None {
+		// A time that the column cannot hold is reported under the source's name for it.
+		b.Schema[start] = row.Column{Name: s.History.Effective, Type: keeper.StartType(), NotNull: true}
+		b.Inputs[start], b.Values = feed.Input{Field: effective, Echo: true}, append(b.Values, start)
+	}
 }
 
 // bindCurrent has scans see the rows that may be current. It rejects a table that marks them all in another way.

@@ -42,12 +42,13 @@ type Options struct {
 
 // A Comparer turns key groups into changes.
 type Comparer struct {
-	// These are the Options' columns, by position. GeneratedKey may be [row.None].
+	// These are the Options' columns, by position. The last two may be [row.None].
 	Schema       row.Schema
 	Key, Columns []int
 	GeneratedKey int
-	deleted      row.BoundFlag
-	options      Options
+	Deleted      row.BoundFlag
+
+	options Options
 }
 
 // New checks the options against the schema of the target's rows.
@@ -57,9 +58,9 @@ func New(schema row.Schema, o Options) (*Comparer, error) {
 	c.Key, errs[0] = schema.Find("--key", o.Key...)
 	c.Columns, errs[1] = schema.Find("--compare", o.Columns...)
 	c.GeneratedKey, errs[2] = schema.FindOptional("--generated-key", o.GeneratedKey)
-	c.deleted, errs[3] = o.Deleted.Bind("--deleted-column", schema)
+	c.Deleted, errs[3] = o.Deleted.Bind("--deleted-column", schema)
 	if o.Columns == nil {
-		c.Columns = schema.Except(c.Key, []int{c.GeneratedKey, c.deleted.Column})
+		c.Columns = schema.Except(c.Key, []int{c.GeneratedKey, c.Deleted.Column})
 	}
 	switch err := cmp.Or(errs[:]...); {
 	case err != nil:
@@ -114,7 +115,7 @@ func (c *Comparer) row(stored row.Row, record row.Record) row.Change {
 	for _, k := range c.Key {
 		change.After[k] = stored[k]
 	}
-	if change.Changed = stored.Differs(record.Row, c.Columns); len(change.Changed) > 0 || c.deleted.Says(stored) {
+	if change.Changed = stored.Differs(record.Row, c.Columns); len(change.Changed) > 0 || c.Deleted.Says(stored) {
 		change.Op = row.Update
 	}
 	return change
@@ -178,7 +179,7 @@ func (c *Comparer) deletes(rows []row.Row) (changes []row.Change) {
 		rows = []row.Row{c.latest(rows)}
 	}
 	for _, stored := range rows {
-		if !c.deleted.Says(stored) {
+		if !c.Deleted.Says(stored) {
 			changes = append(changes, row.Change{Op: row.Delete, Before: stored})
 		}
 	}

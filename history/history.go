@@ -16,6 +16,9 @@ import (
 // A Keeper turns comparisons into history.
 type Keeper struct {
 	*Books
+	// DistinctStarts says that the table cannot hold two versions of a key that begin together.
+	DistinctStarts bool
+
 	roles
 	comparer  *compare.Comparer
 	options   Options
@@ -48,6 +51,9 @@ func New(comparer *compare.Comparer, o Options) (*Keeper, error) {
 
 // Compared returns the columns in which a difference is a change.
 func (k *Keeper) Compared() []int { return k.compared }
+
+// Versioned reports whether a change can make a new version: whether any column is of type 2.
+func (k *Keeper) Versioned() bool { return len(k.type2) > 0 }
 
 // Group takes one key's source rows and all its versions. It returns a verdict per source row, or
 // a Delete for a version that is closed, as a comparison would; and the updates and inserts to make.

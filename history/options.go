@@ -121,6 +121,8 @@ func (k *Keeper) checkOptions() error {
 		return errors.New("--effective, --first-from and --same-instant need a --valid-from column")
 	case k.dated() && !k.schema[k.effective].Type.Kind.Dated():
 		return fmt.Errorf("--effective: column %s does not hold dates or timestamps", o.Effective)
+	case o.Effective == "" && o.FirstFrom.After(o.AsOf):
+		return errors.New("--first-from is later than --as-of")
 	case o.AnyOrder && o.Effective == "":
 		return errors.New("--any-order needs --effective")
 	case o.AnyOrder && len(k.type0)+len(k.compared) > len(k.type2):

@@ -37,6 +37,10 @@ func (k *Keeper) timeline(rows []row.Row) (*timeline, error) {
 	if open > 1 {
 		return nil, errors.New("it has more than one current version; rowdelta check lists such keys")
 	}
+	if i := slices.IndexFunc(versions, k.foreignFlag); i >= 0 && open == 0 {
+		return nil, fmt.Errorf("a version has %s, which is neither %s nor %s; --current-column col=YES/NO gives the table's own markers",
+			k.schema.Describe(versions[i].row, []int{k.Current.Column}), k.Current.Yes, k.Current.No)
+	}
 	return &timeline{k, versions}, nil
 }
 
@@ -68,6 +72,10 @@ func (t *timeline) succeed(v *version, e event) error {
 
 // add puts a new version at place i, and numbers it and those after it.
 func (t *timeline) add(i int, e event, end time.Time) error {
+	if t.DistinctStarts && t.begunAt(e.at) != nil {
+		return fmt.Errorf("it has a version that began at %s, and a unique index allows no second; "+
+			"--same-instant correct overwrites one that is current", t.spell(e.at))
+	}
 	v := &version{row: t.inherit(i, e), position: e.Position}
 	t.versions = slices.Insert(t.versions, i, v)
 	if err := t.overwrite(v, e); err != nil {

@@ -76,14 +76,19 @@ func (b *Books) readEnd(v *version) error {
 	if err != nil {
 		return b.unreadable(v.row, b.ValidTo, err)
 	}
-	switch marker, err := b.to.ToTime(b.OpenEnd); {
-	case err == nil && marker.Equal(end): // A text column may spell the marker in another way.
+	switch {
+	case b.isOpenEnd(end): // A text column may spell the marker in another way.
 	case end.Year() >= farYear:
 		v.foreignEnd = true
 	default:
 		v.end = b.step(end, +1)
 	}
 	return nil
+}
+
+func (b *Books) isOpenEnd(moment time.Time) bool {
+	marker, err := b.to.ToTime(b.OpenEnd)
+	return err == nil && marker.Equal(moment)
 }
 
 func (b *Books) unreadable(r row.Row, column int, err error) error {
@@ -101,6 +106,15 @@ func (b *Books) number(v *version) int64 {
 // flagAtOdds reports whether a version's flag contradicts its end.
 func (b *Books) flagAtOdds(v *version) bool {
 	return b.Current.Column != row.None && b.Current.Says(v.row) != v.open()
+}
+
+// foreignFlag reports whether only its flag could tell that a version is current, and is in other words.
+func (b *Books) foreignFlag(v *version) bool {
+	if b.ValidTo != row.None {
+		return false
+	}
+	flag := v.row[b.Current.Column]
+	return flag.Present() && flag != b.Current.Yes && flag != b.Current.No
 }
 
 // set changes one value, on a copy if the row is still the stored one.
@@ -132,15 +146,21 @@ func (b *Books) setStart(v *version, from time.Time) error {
 	return err
 }
 
-func (b *Books) setEnd(v *version, end time.Time) (err error) {
-	value, flag := b.OpenEnd, b.Current.Yes
-	if v.end = end; !v.open() {
-		if flag = b.Current.No; b.ValidTo != row.None {
-			value, err = b.to.FromTime(b.step(end, -1))
-		}
+func (b *Books) setEnd(v *version, end time.Time) error {
+	if v.end = end; v.open() {
+		v.set(b.Current.Column, b.Current.Yes)
+		v.set(b.ValidTo, b.OpenEnd)
+		return nil
 	}
+	if v.set(b.Current.Column, b.Current.No); b.ValidTo == row.None {
+		return nil
+	}
+	last := b.step(end, -1)
+	if last.Year() >= farYear || b.isOpenEnd(last) {
+		return fmt.Errorf("a version cannot end at %s, which would read as an --open-end marker", b.spell(end))
+	}
+	value, err := b.to.FromTime(last)
 	v.set(b.ValidTo, value)
-	v.set(b.Current.Column, flag)
 	return err
 }
 

@@ -119,7 +119,9 @@ func (d *dimension) expectIntervals(events []record, begins func(old, r record) 
 	}
 	got := d.read()
 	if h.SameInstant == history.Correct { // What is corrected leaves no trace.
-		want = slices.DeleteFunc(want, func(r record) bool { return r["until"] == d.spellEnd(r.number("day")) && r["since"] > d.spell(day(firstDay)) })
+		want = slices.DeleteFunc(want, func(r record) bool {
+			return r["until"] == d.spellEnd(r.number("day")) && r["since"] > d.spell(day(firstDay))
+		})
 	}
 	d.expectSame("the table", picked(got, columns), picked(want, columns))
 }

@@ -1,0 +1,127 @@
+package rowdelta
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rowdelta/rowdelta/compare"
+	"github.com/rowdelta/rowdelta/drivers"
+	"github.com/rowdelta/rowdelta/mapop"
+	"github.com/rowdelta/rowdelta/row"
+)
+
+// bindSync builds sync's judge: a comparison, and then --map-op.
+func (s *syncing) bindSync(compared []int) error {
+	comparer, err := s.comparer(compared)
+	if err != nil {
+		return err
+	}
+	s.binding.Values, s.options.Exhaustive = compared, s.mapped(row.Identical).Writes()
+	deleted := comparer.Deleted
+	identify(s.loader, comparer.GeneratedKey, deleted.Column)
+	if deleted.Column != row.None {
+		s.expect(deleted.Column, deleted.No)
+		s.live = drivers.AnyOf{{Column: deleted.Column, Comparison: drivers.IsNot, Value: deleted.Yes}}
+		if comparer.GeneratedKey == row.None { // Otherwise a flagged row may be its key's latest.
+			s.loader.Live = s.live
+		}
+	}
+	mapper, err := mapop.New(comparer.Schema, s.mapRules(deleted)...)
+	if err != nil {
+		return err
+	}
+	s.judge = func(g row.Group) (verdicts, writes []row.Change, err error) {
+		verdicts, err = comparer.Group(g)
+		for _, verdict := range verdicts {
+			if write := mapper.Map(verdict); write.Op.Writes() {
+				writes = append(writes, write)
+			}
+		}
+		if len(g.Source) > 1 && len(verdicts) > 1 && s.Duplicates == compare.DuplicatesAll {
+			writes = compare.Net(writes, verdicts[0].Before)
+		}
+		return verdicts, writes, err
+	}
+	return nil
+}
+
+// mapRules returns the job's mappings. A row that becomes an insert leaves the target's own columns
+// to their defaults, and a soft delete is an update of the flag.
+func (s *syncing) mapRules(deleted row.BoundFlag) (rules []mapop.Rule) {
+	var defaults []mapop.Assignment
+	for _, c := range s.binding.Schema.Pick(s.targetOnly()) {
+		defaults = append(defaults, mapop.Constant(c.Name, row.Unset))
+	}
+	for _, m := range s.MapOps {
+		rule := mapop.Rule{From: m.From, To: m.To}
+		if m.To == row.Insert {
+			rule.Set = defaults
+		}
+		rules = append(rules, rule)
+	}
+	if deleted.Column == row.None || s.mapped(row.Delete) != row.Delete {
+		return rules
+	}
+	flag := mapop.Constant(s.DeletedColumn.Column, deleted.Yes)
+	rules = slices.DeleteFunc(rules, func(rule mapop.Rule) bool { return rule.From == row.Delete })
+	return append(rules, mapop.Rule{From: row.Delete, To: row.Update, Set: []mapop.Assignment{flag}})
+}
+
+// bindSets has the judge's writes pass through --set.
+func (s *syncing) bindSets() error {
+	inserts, updates := mapop.Rule{From: row.Insert, To: row.Insert}, mapop.Rule{From: row.Update, To: row.Update}
+	for _, set := range s.Set {
+		if set.When == OnEmptyRow {
+			continue
+		}
+		column, value, err := s.valueOf(set)
+		if err != nil {
+			return err
+		}
+		if slices.Contains(s.binding.Key, column) {
+			return twoRoles(set.Column, "--set", "the key")
+		}
+		if set.When != OnUpdate {
+			inserts.Set = append(inserts.Set, mapop.Constant(set.Column, value))
+		}
+		if set.When != OnInsert {
+			updates.Set = append(updates.Set, mapop.Constant(set.Column, value))
+		}
+	}
+	setter, err := mapop.New(s.binding.Schema, inserts, updates)
+	if err != nil {
+		return err
+	}
+	judge := s.judge
+	s.judge = func(g row.Group) (verdicts, writes []row.Change, err error) {
+		verdicts, writes, err = judge(g)
+		for i := range writes {
+			writes[i] = setter.Map(writes[i])
+		}
+		return verdicts, writes, err
+	}
+	return nil
+}
+
+// valueOf returns a Set's column, and its value as that column stores it.
+func (s *syncing) valueOf(set Set) (column int, value row.Value, err error) {
+	found, err := s.binding.Schema.Find("--set", set.Column)
+	if err != nil {
+		return row.None, value, err
+	}
+	column = found[0]
+	switch t := s.binding.Schema[column].Type; {
+	case set.Value == Now && t.Kind.Dated():
+		value, err = t.FromTime(s.History.AsOf)
+	case set.Value == Now:
+		value, err = t.Parse(s.History.AsOf.In(s.Timezone).Format(time.DateTime))
+	case set.Value != "" || t.Kind == row.Text:
+		t.Truthy = true
+		value, err = t.Parse(set.Value)
+	}
+	if err != nil {
+		err = fmt.Errorf("--set %s: %w", set.Column, err)
+	}
+	return column, value, err
+}
