@@ -78,6 +78,7 @@ func (r *run) planChangeFile(ctx context.Context, t *target, file *changefile.Re
 	compared := t.table.Select(func(c *drivers.Column) bool { return !c.Computed })
 	c.judge = func(g row.Group) (verdicts, writes []row.Change, err error) {
 		writes, err = file.Check(g, l.Key, compared)
+		tellApart(l, writes, g.Target)
 		return writes, writes, err
 	}
 	p, err := c.planGroups(ctx, l, groups.All())
@@ -90,6 +91,24 @@ func (r *run) planChangeFile(ctx context.Context, t *target, file *changefile.Re
 		return p, err
 	}
 	return p, r.checkKeysFree(ctx, p)
+}
+
+// tellApart widens the identity of a table without a primary key, until the writes of one key
+// find none of its other rows. The load itself may not have seen those, for its filter.
+func tellApart(l *drivers.Loader, writes []row.Change, stored []row.Row) {
+	if len(l.Table.PrimaryKey) > 0 || len(stored) < 2 {
+		return
+	}
+	matchable := l.Table.Select(func(c *drivers.Column) bool { return c.Type.Kind != row.Opaque })
+	matchable = slices.DeleteFunc(matchable, func(c int) bool { return slices.Contains(l.Key, c) })
+	for _, write := range writes {
+		for i := 0; write.Before != nil && i < len(stored); i++ {
+			differing := stored[i].Differs(write.Before, matchable)
+			if !slices.ContainsFunc(differing, func(c int) bool { return slices.Contains(l.Identity, c) }) {
+				l.Identity = append(l.Identity, differing...)
+			}
+		}
+	}
 }
 
 // planGroups plans the writes that the judge finds in the groups.

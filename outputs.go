@@ -46,6 +46,9 @@ func (r *run) createOutputs() error {
 		r.later(file.Abandon)
 		*wanted.file, taken = file, append(taken, wanted.path)
 	}
+	if r.Audit != "" && row.SameName(r.Audit, r.Target.at.Table) {
+		return fmt.Errorf("--audit: table %s is the target", r.Audit)
+	}
 	return nil
 }
 

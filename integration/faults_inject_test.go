@@ -44,17 +44,48 @@ func (r *rig) signal(signal os.Signal) outcome {
 	}
 }
 
-// through runs the load with one side behind a proxy, and returns the traffic there too.
-func (r *rig) through(isSource bool, cut testproxy.Cutter) (outcome, int64) {
+// signalAtCommit sends a signal while COMMIT is on its way, which an interrupt must not call a failure.
+func (r *rig) signalAtCommit() outcome {
+	signal, process := os.Interrupt, make(chan *os.Process, 1)
+	if r.random.IntN(2) == 0 {
+		signal = os.Kill
+	}
+	proxy, address := r.proxy(when(testproxy.LoseRequest("COMMIT"), func() { _ = (<-process).Signal(signal) }))
+	defer proxy.Close()
+	command := r.command(r.db.Address, address)
+	wait := r.start(command)
+	process <- command.Process
+	return wait().allow(0, 4, signalled)
+}
+
+// when returns a Cutter that cuts nothing, but acts once where another would cut.
+func when(cutter testproxy.Cutter, act func()) testproxy.Cutter {
+	act = sync.OnceFunc(act)
+	return func(direction testproxy.Direction, data []byte) (int, bool) {
+		if _, now := cutter(direction, data); now {
+			act()
+		}
+		return len(data), false
+	}
+}
+
+// proxy returns a proxy for the database, and the database's address there.
+func (r *rig) proxy(cut testproxy.Cutter) (*testproxy.Proxy, string) {
 	address, err := url.Parse(r.db.Address)
 	r.must(err)
 	proxy, err := testproxy.Start(address.Host, testproxy.Options{Cut: cut})
 	r.must(err)
-	defer proxy.Close()
 	if address.Host = proxy.Address; r.db.Engine == testdb.Postgres {
 		address.RawQuery = "sslmode=disable"
 	}
-	source, target := r.db.Address, address.String()
+	return proxy, address.String()
+}
+
+// through runs the load with one side behind a proxy, and returns the traffic there too.
+func (r *rig) through(isSource bool, cut testproxy.Cutter) (outcome, int64) {
+	proxy, target := r.proxy(cut)
+	defer proxy.Close()
+	source := r.db.Address
 	if isSource {
 		source, target = target, source
 	}
@@ -100,16 +131,13 @@ func (r *rig) cutCommit() outcome {
 	return o.allow(4)
 }
 
-// crash kills the server when the load has got to a random byte, and starts it again afterwards.
+// crash kills the server when the load has got to a random byte or its commit, and starts it again afterwards.
 func (r *rig) crash(server *testdb.Server) outcome {
-	reached, killed := testproxy.AfterBytes(r.randomByte(false)), false
-	o, _ := r.through(false, func(direction testproxy.Direction, data []byte) (int, bool) {
-		if _, now := reached(direction, data); now && !killed {
-			server.Kill()
-			killed = true
-		}
-		return len(data), false
-	})
+	cutter, killed := testproxy.LoseAnswer("COMMIT"), false
+	if r.random.IntN(4) > 0 {
+		cutter = testproxy.AfterBytes(r.randomByte(false))
+	}
+	o, _ := r.through(false, when(cutter, func() { server.Kill(); killed = true }))
 	if o.missed, o.unreachable = !killed, true; killed {
 		r.must(server.Serve())
 	}

@@ -4,8 +4,8 @@ package integration
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"fmt"
-	"hash/crc32"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -44,7 +44,6 @@ type variant struct {
 type rig struct {
 	*testing.T
 	variant
-	seed          uint64
 	random        *rand.Rand
 	db            *testdb.DB
 	dir           string
@@ -54,8 +53,8 @@ type rig struct {
 }
 
 func newRig(t *testing.T, db *testdb.DB, round int) *rig {
-	r := &rig{T: t, db: db, dir: t.TempDir(), seed: *faultSeed<<48 + uint64(round)<<32 + uint64(crc32.ChecksumIEEE([]byte(db.Engine.Name)))}
-	r.random = rand.New(rand.NewPCG(r.seed, r.seed))
+	r := &rig{T: t, db: db, dir: t.TempDir()}
+	r.reseed("variant")
 	oneIn := func(n int) bool { return r.random.IntN(n) == 0 }
 	r.variant = variant{
 		mode: allModes[r.random.IntN(len(allModes))], history: round%2 == 1, created: oneIn(4), fromTable: oneIn(2),
@@ -79,6 +78,11 @@ func newRig(t *testing.T, db *testdb.DB, round int) *rig {
 		t.Fatal("the clean load did not make the current rows those of the source")
 	}
 	return r
+}
+
+// reseed makes what follows depend on nothing but the seed, the test and the purpose.
+func (r *rig) reseed(purpose string) {
+	r.random = rand.New(rand.NewChaCha8(sha256.Sum256(fmt.Append(nil, *faultSeed, r.Name(), purpose))))
 }
 
 func (r *rig) must(err error) {

@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -33,6 +32,7 @@ func fromServer(r *rig) bool { return onServer(r) && r.fromTable }
 var faults = []fault{
 	{"SIGKILL", always, (*rig).kill},
 	{"SIGINT", always, (*rig).interrupt},
+	{"signal at commit", onServer, (*rig).signalAtCommit},
 	{"target cut", onServer, (*rig).cutTarget},
 	{"source cut", fromServer, (*rig).cutSource},
 	{"commit cut", onServer, (*rig).cutCommit},
@@ -81,9 +81,9 @@ func playFaults(t *testing.T, rounds int, faults []fault, connect func(testing.T
 	for round := range rounds {
 		t.Run(fmt.Sprint(round), func(t *testing.T) {
 			r := newRig(t, connect(t), round)
-			for i, f := range faults {
+			for _, f := range faults {
 				if f.applies(r) {
-					r.random = rand.New(rand.NewPCG(r.seed, uint64(i)))
+					r.reseed(f.name)
 					endings[f.name+": "+r.try(f)]++
 				}
 			}

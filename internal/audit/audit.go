@@ -4,7 +4,6 @@ package audit
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/rowdelta/rowdelta/drivers"
@@ -30,21 +29,35 @@ type field struct {
 	text string
 }
 
+type count struct {
+	name string
+	n    *int64
+}
+
+func (r *Run) counts() []count {
+	return []count{
+		{"new", &r.New}, {"changed", &r.Changed}, {"deleted", &r.Deleted},
+		{"identical", &r.Identical}, {"duplicate", &r.Duplicate}, {"invalid", &r.Invalid},
+		{"inserts", &r.Inserts}, {"updates", &r.Updates}, {"deletes", &r.Deletes},
+	}
+}
+
+// fields lists the table's columns, the first of which is its key.
 func (r *Run) fields() []field {
 	number := func(name string, n int64) field { return field{name, row.Integer, row.OfInt(n).Text()} }
 	moment := func(name string, t time.Time) field {
 		return field{name, row.Timestamp, string(row.AppendTime(nil, t.Truncate(time.Microsecond), row.Instant))}
 	}
-	return []field{
+	fields := []field{
 		{"run_id", row.Text, r.ID}, number("format_version", version),
 		moment("started_at", r.Started), moment("finished_at", r.Finished),
 		{"job", row.Text, r.Job}, {"command", row.Text, r.Command},
 		{"source", row.Text, r.Source}, {"target", row.Text, r.Target}, {"mode", row.Text, r.Mode},
-		number("new", r.New), number("changed", r.Changed), number("deleted", r.Deleted),
-		number("identical", r.Identical), number("duplicate", r.Duplicate), number("invalid", r.Invalid),
-		number("inserts", r.Inserts), number("updates", r.Updates), number("deletes", r.Deletes),
-		{"sums", row.Text, r.Sums},
 	}
+	for _, c := range r.counts() {
+		fields = append(fields, number(c.name, *c.n))
+	}
+	return append(fields, field{"sums", row.Text, r.Sums})
 }
 
 // A Table is an audit table, in the session of a load.
@@ -73,17 +86,13 @@ func Open(ctx context.Context, s *drivers.Session, name drivers.Name) (Table, er
 	return Table{&drivers.Loader{View: &drivers.View{Session: s, Table: t, Key: columns[:1]}, Supplied: columns}}, nil
 }
 
-// Find returns the counts of the run that has this ID, if it has committed.
+// Find returns the job and the counts of the run that has this ID, if it has committed.
 func (t Table) Find(ctx context.Context, id string) (found *Run, err error) {
+	schema := t.Table.Schema()
 	err = t.Lookup(ctx, row.Stream(row.New(id)), func(r row.Row) error {
-		r = r.Pick(t.Supplied)
-		found = &Run{ID: id}
-		first := slices.IndexFunc(found.fields(), func(f field) bool { return f.name == "new" })
-		for i, count := range []*int64{
-			&found.New, &found.Changed, &found.Deleted, &found.Identical, &found.Duplicate, &found.Invalid,
-			&found.Inserts, &found.Updates, &found.Deletes,
-		} {
-			*count = r[first+i].Rank()
+		found = &Run{ID: id, Job: r[schema.Index("job")].Text()}
+		for _, c := range found.counts() {
+			*c.n = r[schema.Index(c.name)].Rank()
 		}
 		return nil
 	})

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -53,42 +52,55 @@ var (
 	variablePattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	sqlitePattern   = regexp.MustCompile(`(?is)^(.*?\.(?:db|sqlite|sqlite3))(?:#(.*))?$`)
 	schemePattern   = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.:-]*://`)
+	settingPattern  = regexp.MustCompile(`(^|&)[A-Za-z][A-Za-z_+ -]*=[^&]*`)
+	// credentialsPattern finds connection strings, MySQL's DSNs and mistyped URLs, but not C:\a@b.csv.
+	credentialsPattern = regexp.MustCompile(`(?is)(password|pwd)\s*=|^[^:]{2,}:.*@`)
 
 	errURL = errors.New("the database URL is malformed (it is not shown, for its password's sake); " +
 		"in a password, write @ / ? # and % as %40 %2F %3F %23 and %25")
+	errNoURL = errors.New("a database is named by a URL, such as postgres://user@host/db#table")
 )
 
 // Parse reads a dataset's name. A bare word is an environment variable only if a table follows it
 // or database says that a database is meant. No error shows a password.
 func Parse(name string, database bool) (Location, error) {
 	if schemePattern.MatchString(name) {
-		address, table, _ := strings.Cut(name, "#")
-		return parseURL(address, table)
+		return parseURL(name)
+	}
+	if hasCredentials(name) {
+		return Location{}, errNoURL
 	}
 	if found := sqlitePattern.FindStringSubmatch(name); found != nil {
 		return Location{Engine: SQLite, Address: found[1], Table: found[2], Name: name}, nil
 	}
 	variable, table, hasTable := strings.Cut(name, "#")
 	if !variablePattern.MatchString(variable) || !hasTable && !database {
-		if strings.Contains(strings.ToLower(name), "password=") {
-			return Location{}, errors.New("a database is named by a URL, such as postgres://user@host/db#table")
-		}
 		return Location{Address: name, Name: name}, nil
 	}
 	switch value := strings.TrimSpace(os.Getenv(variable)); {
 	case schemePattern.MatchString(value):
-		found, err := parseURL(value, table)
-		if found.Name = name; err != nil {
-			err = fmt.Errorf("$%s: %w", variable, err)
+		found, err := parseURL(value)
+		if err == nil && found.Table != "" {
+			err = errURL
 		}
-		return found, err
+		if err != nil {
+			return Location{}, fmt.Errorf("$%s: %w", variable, err)
+		}
+		found.Table, found.Name = table, name
+		return found, nil
 	case value == "" && filepath.Ext(table) != "" && exists(name):
 		return Location{Address: name, Name: name}, nil
-	case value == "" || strings.Contains(value, "=") && !exists(value):
+	case value == "" || hasCredentials(value) || strings.Contains(value, "=") && !exists(value):
 		return Location{}, fmt.Errorf("%s: the environment variable %s must hold a database URL or the path of a SQLite file", name, variable)
 	default:
 		return Location{Engine: SQLite, Address: value, Table: table, Name: name}, nil
 	}
+}
+
+// hasCredentials reports whether what would be taken for a path seems to hold a password instead.
+func hasCredentials(name string) bool {
+	path, _, _ := strings.Cut(name, "#")
+	return credentialsPattern.MatchString(name) && !exists(name) && !exists(path)
 }
 
 func exists(path string) bool {
@@ -96,21 +108,26 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func parseURL(address, table string) (Location, error) {
+func parseURL(name string) (Location, error) {
+	address, table, _ := strings.Cut(name, "#")
 	scheme, rest, _ := strings.Cut(address, "://")
 	engine := EngineOf(scheme)
-	if !slices.Contains([]Engine{PostgreSQL, MySQL, SQLServer}, engine) {
-		return Location{}, fmt.Errorf("unknown kind of database %q: a URL starts with postgres://, mysql:// or sqlserver://, and SQLite is file.db#table", scheme)
+	if engine == "" || engine == SQLite {
+		return Location{}, errors.New("unknown kind of database: a URL starts with postgres://, mysql:// or sqlserver://, and SQLite is file.db#table")
 	}
-	// An @ beyond the host means that a character in the password has ended the host too early.
 	parsed, err := url.Parse(address)
-	if err != nil || strings.Contains(parsed.EscapedPath(), "@") || parsed.Fragment != "" ||
-		parsed.Path == "" && parsed.User == nil && strings.Contains(rest, ":") && strings.Contains(table, "@") {
+	if err != nil || strings.ContainsAny(parsed.Host+parsed.Path, ";=") {
 		return Location{}, errURL
 	}
-	name := scheme + "://" + parsed.Host + parsed.Path
-	if table != "" {
-		name += "#" + table
+	// An @ beyond the host may end a password, in which a / ? or # has ended the host too early.
+	// Only the value of a setting, as in ?user=me@server, has a right to one.
+	query := settingPattern.ReplaceAllString(parsed.RawQuery, "")
+	if strings.Contains(parsed.EscapedPath()+query, "@") || strings.Contains(table, "@") && strings.Contains(rest, ":") {
+		return Location{}, errURL
 	}
-	return Location{Engine: engine, Address: address, Table: table, Name: name}, nil
+	shown := scheme + "://" + parsed.Host + parsed.Path
+	if table != "" {
+		shown += "#" + table
+	}
+	return Location{Engine: engine, Address: address, Table: table, Name: shown}, nil
 }
