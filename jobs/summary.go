@@ -72,7 +72,7 @@ func (s *Summary) Record(result Result) bool {
 }
 
 // Unfinished returns those of the summary's jobs that have not succeeded, narrowed by patterns as in
-// [Select]. A job that may have committed, and that a second run would load twice, is an error
+// [Select]. A job that may have committed, and is not [rowdelta.Job.Repeatable], is an error
 // unless it is among the patterns by its very name.
 func (s *Summary) Unfinished(jobs []Definition, patterns []string) ([]Definition, error) {
 	selected, err := Select(jobs, patterns)
@@ -87,9 +87,8 @@ func (s *Summary) Unfinished(jobs []Definition, patterns []string) ([]Definition
 		case r.State == Succeeded || i < 0 && len(patterns) > 0:
 		case i < 0:
 			faults = append(faults, fmt.Errorf("job %s has not succeeded, but is no longer in the file; --select leaves it out", quote(r.Name)))
-		case r.mayHaveCommitted() && !selected[i].safeToRepeat(s.Shared) && !slices.Contains(patterns, r.Name):
-			faults = append(faults, selected[i].errorf("it may have committed, and has no audit table to keep it from loading twice; "+
-				"look at its table, and if the load is missing add --select %s", r.Name))
+		case !slices.Contains(patterns, r.Name) && (r.State == Running || r.Summary.Status == rowdelta.Uncertain):
+			chosen[r.Name], faults = true, append(faults, selected[i].checkRepeatable(s.Shared))
 		default:
 			chosen[r.Name] = true
 		}
@@ -97,12 +96,14 @@ func (s *Summary) Unfinished(jobs []Definition, patterns []string) ([]Definition
 	return narrow(selected, chosen), join(faults)
 }
 
-func (r *Result) mayHaveCommitted() bool {
-	return r.State == Running || r.Summary.Status == rowdelta.Uncertain
-}
-
-// safeToRepeat goes by the settings that can be read here, since variables may be set only on workers.
-func (d *Definition) safeToRepeat(shared Shared) bool {
-	job, _ := d.Job(shared)
-	return job.Repeatable() || job.Audit != ""
+func (d *Definition) checkRepeatable(shared Shared) error {
+	job, err := d.Job(shared)
+	if err != nil {
+		return fmt.Errorf("%w; it may have committed, so mend that or add --select %s", err, d.Name)
+	}
+	if job.Repeatable() {
+		return nil
+	}
+	return d.errorf("it may have committed, and has no audit table to keep it from loading twice or replacing its files; "+
+		"look at its table, and if the load is missing add --select %s", d.Name)
 }

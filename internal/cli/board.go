@@ -68,7 +68,8 @@ func (b *board) lines(most int) (lines []string) {
 // close shows the table, and under it the errors in full.
 func (b *board) close(results []jobs.Result) {
 	b.live.stop()
-	if !b.quiet {
+	begun := len(results) == 0 || slices.ContainsFunc(results, func(r jobs.Result) bool { return r.State != jobs.Pending })
+	if begun && !b.quiet {
 		fmt.Fprint(os.Stderr, resultTable(results, wantsColor(os.Stderr)))
 		fmt.Fprintln(os.Stderr, describeRun(results, time.Since(b.started).Round(10*time.Millisecond)))
 	}

@@ -22,7 +22,8 @@ const jobFileHelp = `A job file:
   jobs:
     stores: {command: history, source: stores.csv, target: 'wh.db#dim_store', deletes: close}
     sales:  {command: sync, source: 'ERP#sales', target: 'wh.db#sales', needs: [stores]}
-  Every flag of a command is a key of its jobs. "rowdelta schema" describes them to an editor.`
+  Every flag of a command is a key of its jobs. "rowdelta schema" describes them to an editor.
+  The exit status is the highest of the jobs'. Whatever it is, jobs that succeeded stay committed.`
 
 // runFlags are the flags of the run command.
 type runFlags struct {
