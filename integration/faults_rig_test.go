@@ -4,6 +4,7 @@ package integration
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"math/rand/v2"
@@ -12,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -180,8 +182,12 @@ func (r *rig) command(source, target string) *exec.Cmd {
 
 func (r *rig) binary(arguments ...string) *exec.Cmd { return r.program(binary, arguments...) }
 
+// program returns a command that shows its goroutines if it hangs.
 func (r *rig) program(name string, arguments ...string) *exec.Cmd {
-	command := exec.CommandContext(r.Context(), name, arguments...)
+	ctx, cancel := context.WithTimeout(r.Context(), 3*time.Minute)
+	r.Cleanup(cancel)
+	command := exec.CommandContext(ctx, name, arguments...)
+	command.Cancel, command.WaitDelay = func() error { return command.Process.Signal(syscall.SIGQUIT) }, 10*time.Second
 	command.Dir, command.Env = r.dir, append(os.Environ(), "TMPDIR="+r.path("tmp"), "GORACE=atexit_sleep_ms=0")
 	return command
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -20,7 +21,8 @@ import (
 func Write(ctx context.Context, w io.Writer, h Header, l *drivers.Loader, changes row.Changes, o modes.Options) error {
 	whole := *l.View
 	whole.Where = ""
-	width, restamped := len(l.Table.Columns), h.restamped(l.Table.Schema())
+	schema := l.Table.Schema()
+	width, restamped := len(schema), h.restamped(schema)
 	groups, err := modes.Gather(ctx, row.Map(changes, func(change row.Change) (row.Record, error) {
 		change.After = change.After[:min(len(change.After), width)]
 		if change.Op == row.Update && len(restamped) > 0 {
@@ -35,25 +37,18 @@ func Write(ctx context.Context, w io.Writer, h Header, l *drivers.Loader, change
 		return err
 	}
 	defer groups.Close()
-	out := &writer{out: bufio.NewWriter(w), schema: l.Table.Schema()}
-	out.generated, _ = out.schema.FindOptional("", h.GeneratedKey)
-	if err := out.line(h); err != nil {
-		return err
-	}
-	err = row.Each(groups.All(), func(g row.Group) error {
+	generated, _ := schema.FindOptional("", h.GeneratedKey)
+	return write(w, h, schema, row.Expand(groups.All(), func(g row.Group) ([]entry, error) {
 		entries := counted(g, h.Applied)
-		if h.Applied {
-			out.readBack(entries, g.Target, l.Identity)
+		if !h.Applied {
+			return entries, nil
 		}
-		return row.Each(row.Stream(entries...), out.entry)
-	})
-	if err != nil {
-		return err
-	}
-	if err := out.line(map[string]end{"end": out.end}); err != nil {
-		return err
-	}
-	return out.out.Flush()
+		if c := generated; c != row.None {
+			slices.SortFunc(g.Target, func(a, b row.Row) int { return schema[c].Type.Compare(b[c], a[c]) })
+		}
+		readBack(entries, g.Target, schema.Except(), l.Identity)
+		return entries, nil
+	}))
 }
 
 // counted returns a key's entries with its numbers of rows.
@@ -74,24 +69,13 @@ func counted(g row.Group, applied bool) []entry {
 	return entries
 }
 
-type writer struct {
-	out       *bufio.Writer
-	schema    row.Schema
-	generated int
-	end       end
-	text      []byte
-}
-
-// readBack replaces each After by the stored row that it became. Keys that the server assigned
-// grow, so the last insert is the row with the largest.
-func (w *writer) readBack(entries []entry, stored []row.Row, identity []int) {
-	if g := w.generated; g != row.None {
-		slices.SortFunc(stored, func(a, b row.Row) int { return w.schema[g].Type.Compare(b[g], a[g]) })
-	}
-	all := w.schema.Except()
+// readBack replaces each After by the stored row that it became: one that agrees in all columns, or
+// if a trigger has changed some, in the identity. Keys that the server assigned grow, so the last
+// insert takes the first such row, which has the largest.
+func readBack(entries []entry, stored []row.Row, all, identity []int) {
 	for i := range slices.Backward(entries) {
 		e := &entries[i]
-		for _, columns := range [][]int{all, identity} { // A trigger may have changed other columns.
+		for _, columns := range [][]int{all, identity} {
 			if found := slices.IndexFunc(stored, func(r row.Row) bool { return e.After != nil && len(r.Differs(e.After, columns)) == 0 }); found >= 0 {
 				e.After = stored[found]
 				stored = slices.Delete(stored, found, found+1)
@@ -99,6 +83,27 @@ func (w *writer) readBack(entries []entry, stored []row.Row, identity []int) {
 			}
 		}
 	}
+}
+
+func write(to io.Writer, h Header, schema row.Schema, entries iter.Seq2[entry, error]) error {
+	w := &writer{out: bufio.NewWriter(to), schema: schema}
+	if err := w.line(h); err != nil {
+		return err
+	}
+	if err := row.Each(entries, w.entry); err != nil {
+		return err
+	}
+	if err := w.line(map[string]end{"end": w.end}); err != nil {
+		return err
+	}
+	return w.out.Flush()
+}
+
+type writer struct {
+	out    *bufio.Writer
+	schema row.Schema
+	end    end
+	text   []byte
 }
 
 func (w *writer) line(value any) error {

@@ -53,6 +53,7 @@ var (
 	sqlitePattern   = regexp.MustCompile(`(?is)^(.*?\.(?:db|sqlite|sqlite3))(?:#(.*))?$`)
 	schemePattern   = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.:-]*://`)
 	settingPattern  = regexp.MustCompile(`(^|&)[A-Za-z][A-Za-z_+ -]*=[^&]*`)
+	jdbcPattern     = regexp.MustCompile(`(?i)^[^?]*;\s*(password|pwd)\s*=`)
 	// credentialsPattern finds connection strings, MySQL's DSNs and mistyped URLs, but not C:\a@b.csv.
 	credentialsPattern = regexp.MustCompile(`(?is)(password|pwd)\s*=|^[^:]{2,}:.*@`)
 
@@ -116,7 +117,7 @@ func parseURL(name string) (Location, error) {
 		return Location{}, errors.New("unknown kind of database: a URL starts with postgres://, mysql:// or sqlserver://, and SQLite is file.db#table")
 	}
 	parsed, err := url.Parse(address)
-	if err != nil || strings.ContainsAny(parsed.Host+parsed.Path, ";=") {
+	if err != nil || jdbcPattern.MatchString(address) {
 		return Location{}, errURL
 	}
 	// An @ beyond the host may end a password, in which a / ? or # has ended the host too early.
