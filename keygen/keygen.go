@@ -70,18 +70,30 @@ func (g *Generator) number(changes []row.Change) ([]row.Change, error) {
 			inserts = append(inserts, &changes[i])
 		}
 	}
-	if len(inserts) == 0 {
-		return changes, nil
-	}
-	keys, err := g.supply(len(inserts))
-	for i := 0; i < len(inserts) && err == nil; i++ {
-		inserts[i].After = slices.Clone(inserts[i].After)
-		inserts[i].After[g.position], err = g.column.Type.Parse(strconv.FormatInt(keys[i], 10))
-	}
-	if err != nil {
+	if err := g.assign(inserts); err != nil {
 		return nil, fmt.Errorf("generating a key for column %s: %w", g.column.Name, err)
 	}
 	return changes, nil
+}
+
+func (g *Generator) assign(inserts []*row.Change) error {
+	if len(inserts) == 0 {
+		return nil
+	}
+	keys, err := g.supply(len(inserts))
+	if err != nil {
+		return err
+	}
+	if len(keys) != len(inserts) {
+		return fmt.Errorf("the supply gave %d keys for %d rows", len(keys), len(inserts))
+	}
+	for i, insert := range inserts {
+		insert.After = slices.Clone(insert.After)
+		if insert.After[g.position], err = g.column.Type.Parse(strconv.FormatInt(keys[i], 10)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // batches yields the changes in slices, each valid until the next.

@@ -3,6 +3,8 @@ package structs
 
 import (
 	"database/sql/driver"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
 	"reflect"
@@ -19,6 +21,7 @@ import (
 
 var (
 	valuerType = reflect.TypeFor[driver.Valuer]()
+	jsonType   = reflect.TypeFor[json.RawMessage]()
 	timeType   = reflect.TypeFor[time.Time]()
 )
 
@@ -28,32 +31,35 @@ func Source[T any](items iter.Seq2[T, error]) (*source.Source, error) {
 	if structure.Kind() != reflect.Struct {
 		return nil, fmt.Errorf("rows must be structs, not %s", structure)
 	}
-	src := &source.Source{Name: "the " + structure.Name() + " rows", Close: func() error { return nil }}
 	fields := leaves(reflectx.NewMapperFunc("db", strings.ToLower).TypeMap(structure).Tree)
-	for _, field := range fields {
-		t, ok := typeOf(field.Field.Type)
-		if !ok || src.Columns.Index(field.Name) >= 0 {
-			return nil, fmt.Errorf(`field %s cannot be a column; leave it out with the tag db:"-"`, field.Field.Name)
-		}
-		src.Columns = append(src.Columns, row.Column{Name: field.Name, Type: t})
+	columns, err := columnsOf(fields)
+	if err != nil {
+		return nil, err
 	}
-	src.Blocks = source.Pack("row", 1, len(fields), func(p *source.Packer) error {
-		return row.Each(items, func(item T) error {
-			value := reflect.Indirect(reflect.ValueOf(&item).Elem())
-			if !value.IsValid() {
-				return fmt.Errorf("%s: one is nil", src.Name)
-			}
-			for _, field := range fields {
-				found, _ := value.FieldByIndexErr(field.Index) // Behind a nil pointer it is invalid, and so NULL.
-				var err error
-				if p.Data, err = appendField(p.Data, found); err != nil {
-					return fmt.Errorf("field %s: %w", field.Field.Name, err)
-				}
+	name := "the " + structure.Name() + " rows"
+	blocks := source.Pack("row", 1, len(fields), func(p *source.Packer) error {
+		return row.Each(items, func(item T) (err error) {
+			if p.Data, err = appendStruct(p.Data, reflect.ValueOf(&item).Elem(), fields); err != nil {
+				return fmt.Errorf("%s: %w", name, err)
 			}
 			return p.EndRow()
 		})
 	})
-	return src, nil
+	return &source.Source{Name: name, Columns: columns, Blocks: blocks, Close: func() error { return nil }}, nil
+}
+
+func columnsOf(fields []*reflectx.FieldInfo) (columns row.Schema, err error) {
+	for _, field := range fields {
+		t, ok := typeOf(field.Field.Type)
+		switch {
+		case !ok:
+			return nil, fmt.Errorf(`field %s cannot be a column; leave it out with the tag db:"-"`, field.Field.Name)
+		case columns.Index(field.Name) != row.None:
+			return nil, fmt.Errorf("field %s repeats the column %s; rename it with a db tag", field.Field.Name, field.Name)
+		}
+		columns = append(columns, row.Column{Name: field.Name, Type: t})
+	}
+	return columns, nil
 }
 
 // leaves returns the fields in order, with those of embedded structs in their place.
@@ -77,7 +83,7 @@ func typeOf(t reflect.Type) (_ row.Type, ok bool) {
 		return row.Type{Kind: row.Instant, Scale: row.MaxTimeScale}, true
 	case t.PkgPath() == "database/sql" && t.Kind() == reflect.Struct: // sql.NullString and its kin
 		return typeOf(t.Field(0).Type)
-	case reflect.PointerTo(t).Implements(valuerType), t.Kind() == reflect.String:
+	case reflect.PointerTo(t).Implements(valuerType), t.Kind() == reflect.String, t == jsonType:
 		return row.Type{}, true
 	case t.Kind() == reflect.Bool:
 		return row.Type{Kind: row.Boolean}, true
@@ -92,21 +98,38 @@ func typeOf(t reflect.Type) (_ row.Type, ok bool) {
 	}
 }
 
-func appendField(dst []byte, v reflect.Value) ([]byte, error) {
-	v = reflect.Indirect(v)
-	if v.IsValid() && v.Addr().Type().Implements(valuerType) {
-		t, _ := typeOf(v.Type())
-		plain, err := v.Addr().Interface().(driver.Valuer).Value()
-		if err != nil {
-			return nil, err
-		}
-		if text, ok := plain.([]byte); ok && text != nil && t.Kind == row.Text {
-			plain = string(text) // as JSON and decimal types give themselves
-		}
-		v = reflect.ValueOf(plain)
+func appendStruct(dst []byte, item reflect.Value, fields []*reflectx.FieldInfo) ([]byte, error) {
+	if item = reflect.Indirect(item); !item.IsValid() {
+		return nil, errors.New("one is nil")
 	}
+	for _, field := range fields {
+		v, _ := item.FieldByIndexErr(field.Index) // Behind a nil pointer it is invalid, and so NULL.
+		v, err := plain(reflect.Indirect(v))
+		if err != nil {
+			return nil, fmt.Errorf("field %s: %w", field.Field.Name, err)
+		}
+		dst = appendField(dst, v)
+	}
+	return dst, nil
+}
+
+// plain returns what a driver.Valuer gives, and any other value as it is.
+func plain(v reflect.Value) (reflect.Value, error) {
+	if !v.IsValid() || !v.Addr().Type().Implements(valuerType) {
+		return v, nil
+	}
+	value, err := v.Addr().Interface().(driver.Valuer).Value()
+	if text, ok := value.([]byte); ok && text != nil {
+		if t, _ := typeOf(v.Type()); t.Kind == row.Text {
+			value = string(text) // as JSON and decimal types give themselves
+		}
+	}
+	return reflect.ValueOf(value), err
+}
+
+func appendField(dst []byte, v reflect.Value) []byte {
 	if !v.IsValid() || v.Kind() == reflect.Slice && v.IsNil() {
-		return row.AppendNull(dst), nil
+		return row.AppendNull(dst)
 	}
 	dst, mark := row.OpenField(dst)
 	switch {
@@ -118,6 +141,8 @@ func appendField(dst []byte, v reflect.Value) ([]byte, error) {
 		dst = row.AppendFloat(dst, v.Float(), v.Type().Bits())
 	case v.Kind() == reflect.Bool:
 		dst = strconv.AppendBool(dst, v.Bool())
+	case v.Type() == jsonType:
+		dst = append(dst, v.Bytes()...)
 	case v.Kind() == reflect.Slice:
 		dst = row.AppendBinary(dst, v.Bytes())
 	case v.Type() == timeType: // With its offset, so that a local midnight stays on its day in a date column.
@@ -126,5 +151,5 @@ func appendField(dst []byte, v reflect.Value) ([]byte, error) {
 	default:
 		dst = append(dst, v.String()...)
 	}
-	return row.CloseField(dst, mark), nil
+	return row.CloseField(dst, mark)
 }
