@@ -153,7 +153,7 @@ func (s *syncing) unshardable() string {
 // signature is a digest of all that decides what a shard stages, but for the rows.
 func (s *syncing) signature() uint64 {
 	b, v := &s.binding, s.loader.View
-	return xxh3.HashString(fmt.Sprint(stagingVersion, s.Source.at.Name, s.spool.Columns.Names(),
+	return xxh3.HashString(fmt.Sprint(stagingVersion, s.Source.at.Name, s.Source.query, s.spool.Columns.Names(),
 		b.Schema, b.Inputs, b.Key, b.Values, b.Sums, b.Notation, v.Where, v.Live, v.Rank, s.findsDeletes()))
 }
 

@@ -39,7 +39,7 @@ type Options struct {
 // After an error the results are the last that were seen, and the workflow may still be running.
 func Run(ctx context.Context, conn Connection, defs []jobs.Definition, shared jobs.Shared, o Options, watch func(jobs.Result)) ([]jobs.Result, error) {
 	f := &follower{watch: watch, results: jobs.NewOrder(defs).Results()}
-	err := jobs.CheckPortable(defs, shared)
+	err := errors.Join(jobs.CheckPortable(defs, shared), checkSize(defs))
 	if err != nil {
 		return f.results, err
 	}
@@ -61,6 +61,20 @@ func Run(ctx context.Context, conn Connection, defs []jobs.Definition, shared jo
 		err = fmt.Errorf("workflow %s: %w", start.ID, err)
 	}
 	return f.results, err
+}
+
+func checkSize(defs []jobs.Definition) error {
+	const besideShards = 2 // the cut and its end
+	steps := len(defs)
+	for _, def := range defs {
+		if def.Shards > 1 {
+			steps += def.Shards + besideShards
+		}
+	}
+	if steps > mostSteps {
+		return fmt.Errorf("the jobs and their shards make %d steps, and one workflow takes %d; use fewer shards, or --select", steps, mostSteps)
+	}
+	return nil
 }
 
 // A follower keeps the results of a workflow up to date.

@@ -19,6 +19,8 @@ const (
 	firstWait, longestWait = time.Second, time.Minute
 	// longestStep is only there because Temporal needs a limit. Heartbeats tell whether a step lives.
 	longestStep = 30 * 24 * time.Hour
+	// Temporal allows a workflow 2,000 pending activities, and 51,200 events, of which a step takes six.
+	mostPending, mostSteps = 500, 5000
 )
 
 // A request is the workflow's input.
@@ -29,8 +31,15 @@ type request struct {
 	PublicKey []byte            `json:"public_key"`
 }
 
+// A flow is a request at work.
+type flow struct {
+	request
+	pending workflow.Semaphore
+}
+
 // runFile is the workflow. When cancelled it still returns a report for each job.
 func runFile(ctx workflow.Context, req request) ([]report, error) {
+	f := &flow{req, workflow.NewSemaphore(ctx, mostPending)}
 	order, ended := jobs.NewOrder(req.Jobs), map[string]report{}
 	reports := func() (all []report, _ error) {
 		for _, result := range order.Results() {
@@ -50,7 +59,7 @@ func runFile(ctx workflow.Context, req request) ([]report, error) {
 	for {
 		for job := order.Start(fits); job != nil; job = order.Start(fits) {
 			running++
-			workflow.Go(ctx, func(ctx workflow.Context) { done.Send(ctx, req.runJob(ctx, job)) })
+			workflow.Go(ctx, func(ctx workflow.Context) { done.Send(ctx, f.runJob(ctx, job)) })
 		}
 		if running == 0 {
 			order.Interrupt()
@@ -64,32 +73,32 @@ func runFile(ctx workflow.Context, req request) ([]report, error) {
 	}
 }
 
-func (req *request) runJob(ctx workflow.Context, job *jobs.Definition) (r report) {
+func (f *flow) runJob(ctx workflow.Context, job *jobs.Definition) (r report) {
 	started := workflow.Now(ctx)
 	if job.Shards > 1 {
-		r = req.runSharded(ctx, job)
+		r = f.runSharded(ctx, job)
 	} else {
-		r = req.do(ctx, task{Job: *job, Step: wholeStep})
+		r = f.do(ctx, task{Job: *job, Step: wholeStep})
 	}
 	r.Summary.Seconds = workflow.Now(ctx).Sub(started).Round(time.Millisecond).Seconds()
 	return r
 }
 
-func (req *request) runSharded(ctx workflow.Context, job *jobs.Definition) report {
-	cut := req.do(ctx, task{Job: *job, Step: cutStep})
+func (f *flow) runSharded(ctx workflow.Context, job *jobs.Definition) report {
+	cut := f.do(ctx, task{Job: *job, Step: cutStep})
 	r := cut
 	if cut.State == jobs.Succeeded {
-		r = req.runShards(ctx, job, cut.Summary.Shards)
+		r = f.runShards(ctx, job, cut.Summary.Shards)
 	}
 	if r.State != jobs.Failed {
-		r = req.do(ctx, task{Job: *job, Step: wholeStep})
+		r = f.do(ctx, task{Job: *job, Step: wholeStep})
 		r.Summary.Unsharded = cmp.Or(cut.Summary.Unsharded, r.Summary.Unsharded)
 	}
 	if cut.Summary.Unsharded != "" {
 		return r
 	}
 	uncancelled, _ := workflow.NewDisconnectedContext(ctx)
-	if uncut := req.do(uncancelled, task{Job: *job, Step: uncutStep}); uncut.State == jobs.Failed && cut.State == jobs.Succeeded {
+	if uncut := f.do(uncancelled, task{Job: *job, Step: uncutStep}); uncut.State == jobs.Failed && cut.State == jobs.Succeeded {
 		status := r.Summary.Status
 		if status == rowdelta.Done {
 			status = rowdelta.Uncertain
@@ -100,12 +109,12 @@ func (req *request) runSharded(ctx workflow.Context, job *jobs.Definition) repor
 }
 
 // runShards returns the report of the first shard that fails, once the others have stopped.
-func (req *request) runShards(ctx workflow.Context, job *jobs.Definition, shards int) (failed report) {
+func (f *flow) runShards(ctx workflow.Context, job *jobs.Definition, shards int) (failed report) {
 	group := workflow.NewWaitGroup(ctx)
 	shardCtx, cancel := workflow.WithCancel(ctx)
 	for shard := range shards {
 		group.Go(shardCtx, func(ctx workflow.Context) {
-			if r := req.do(ctx, task{Job: *job, Step: shardStep, Shard: shard}); r.State == jobs.Failed && failed.State == "" {
+			if r := f.do(ctx, task{Job: *job, Step: shardStep, Shard: shard}); r.State == jobs.Failed && failed.State == "" {
 				failed = r
 				cancel()
 			}
@@ -117,11 +126,11 @@ func (req *request) runShards(ctx workflow.Context, job *jobs.Definition, shards
 
 // do runs a step until it succeeds or no attempt can help. Temporal's retry policy would not tell
 // an attempt whether an earlier one may have committed, nor us after a cancellation.
-func (req *request) do(ctx workflow.Context, t task) (r report) {
-	t.Shared, t.PublicKey = req.Shared, req.PublicKey
+func (f *flow) do(ctx workflow.Context, t task) (r report) {
+	t.Shared, t.PublicKey = f.Shared, f.PublicKey
 	for wait := firstWait; ; wait = min(2*wait, longestWait) {
 		t.Attempt++
-		r = req.attempt(ctx, t)
+		r = f.attempt(ctx, t)
 		if r.Summary.Status == rowdelta.Uncertain {
 			t.InDoubt = true
 		}
@@ -135,14 +144,26 @@ func (req *request) do(ctx workflow.Context, t task) (r report) {
 	return r
 }
 
-func (req *request) attempt(ctx workflow.Context, t task) (r report) {
-	err := workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+// execute has a worker make one attempt.
+func (f *flow) execute(ctx workflow.Context, t task) (r report, err error) {
+	if err := f.pending.Acquire(ctx, 1); err != nil {
+		return r, err
+	}
+	defer f.pending.Release(1)
+	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		ActivityID:          fmt.Sprintf("%s/%s/%d/%d", t.Job.Name, t.Step, t.Shard, t.Attempt),
 		StartToCloseTimeout: longestStep,
-		HeartbeatTimeout:    req.Options.Patience,
+		HeartbeatTimeout:    f.Options.Patience,
 		WaitForCancellation: true,
 		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 1},
-	}), activityName, t).Get(ctx, &r)
+	})
+	err = workflow.ExecuteActivity(ctx, activityName, t).Get(ctx, &r)
+	return r, err
+}
+
+// attempt returns the worker's report, or makes up for the lack of one.
+func (f *flow) attempt(ctx workflow.Context, t task) report {
+	r, err := f.execute(ctx, t)
 	if err == nil {
 		return r
 	}
