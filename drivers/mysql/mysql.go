@@ -95,11 +95,15 @@ func (d Dialect) cannotStage(ctx context.Context, conn *sqlx.Conn) (bool, error)
 func (d Dialect) NextValues(ctx context.Context, conn *sqlx.Conn, sequence drivers.Name, n int) (values []int64, err error) {
 	found, err := locate(ctx, conn, sequence)
 	switch {
-	case err != nil || n == 0:
+	case err != nil:
 		return nil, err
 	case !found.mariaDB:
 		return nil, errors.New("MySQL has no sequences; use --generated-key-increment or an AUTO_INCREMENT column")
 	}
-	err = conn.SelectContext(ctx, &values, fmt.Sprintf("SELECT NEXTVAL(%s) FROM %s.seq_1_to_%d", found.sql(), d.Quote(found.schema), n))
+	rows := fmt.Sprintf("%s.seq_1_to_%d", d.Quote(found.schema), n)
+	if n == 0 {
+		rows = "DUAL WHERE FALSE"
+	}
+	err = conn.SelectContext(ctx, &values, "SELECT NEXTVAL("+found.sql()+") FROM "+rows)
 	return values, err
 }

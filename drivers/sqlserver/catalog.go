@@ -19,10 +19,11 @@ type object struct {
 	Name   string `db:"name"`
 }
 
-// The kinds of object that have rows.
+// The kinds of object.
 const (
-	userTable = "U"
-	view      = "V"
+	userTable      = "U"
+	view           = "V"
+	sequenceObject = "SO"
 )
 
 const objectQuery = `

@@ -125,6 +125,12 @@ func (Dialect) Write(ctx context.Context, conn *sqlx.Conn, statement string) (co
 // NextValues implements [drivers.Sequencer].
 func (d Dialect) NextValues(ctx context.Context, conn *sqlx.Conn, sequence drivers.Name, n int) ([]int64, error) {
 	const maxDraw = 1000 // the rows of one VALUES
+	switch found, err := d.locate(ctx, conn, sequence); {
+	case err != nil:
+		return nil, err
+	case found.Kind != sequenceObject:
+		return nil, errors.New("there is no such sequence")
+	}
 	values := make([]int64, 0, n)
 	for ; n > 0; n -= maxDraw {
 		var drawn []int64

@@ -99,11 +99,12 @@ func acquire(ctx context.Context, conn *sqlx.Conn, lock *drivers.Lock) error {
 	return nil
 }
 
-// lockQuery folds the table's name, since the server compares those of locks by bytes.
+// lockQuery folds the table's name, since the server compares those of locks by bytes. It adds the
+// database, since Babelfish shares locks among all of them.
 func lockQuery(table string, wait time.Duration) string {
-	return fmt.Sprintf(`DECLARE @result int, @name nvarchar(255) = %s;
+	return fmt.Sprintf(`DECLARE @result int, @name nvarchar(255) = CONCAT(N'rowdelta ', DB_ID(), N' ', %s);
 EXEC @result = sp_getapplock @Resource = @name, @LockMode = 'Exclusive', @LockOwner = 'Transaction', @LockTimeout = %d;
-SELECT @result`, quote("rowdelta "+strings.ToLower(table)), min(max(wait.Milliseconds(), 1), math.MaxInt32))
+SELECT @result`, quote(strings.ToLower(table)), min(max(wait.Milliseconds(), 1), math.MaxInt32))
 }
 
 func withDriver(conn *sqlx.Conn, use func(*mssql.Conn) error) error {
