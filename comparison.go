@@ -89,8 +89,11 @@ func (c *comparison) view(s *drivers.Session, t *drivers.Table) *drivers.View {
 	if t.Indexed(b.Key) {
 		c.options.LookupLimit = t.EstimatedRows / lookupCost
 	}
-	if g := t.Schema().Index(c.GeneratedKey); c.Command != History && c.GeneratedKey != "" && g != row.None && ranks(t.Columns[g].Type) {
-		v.Rank, c.options.Ranked = []int{g}, true
+	// A sync compares only a key's row with the largest generated key. History has its own marks for that.
+	if c.Command != History && c.GeneratedKey != "" {
+		if g := t.Schema().Index(c.GeneratedKey); g != row.None && ranks(t.Columns[g].Type) {
+			v.Rank, c.options.Ranked = []int{g}, true
+		}
 	}
 	return v
 }
@@ -107,8 +110,14 @@ func (r *run) lookupOptions(v *drivers.View) modes.Options {
 // ranks reports whether every value of a type is a 64-bit integer.
 func ranks(t row.Type) bool {
 	const int64Digits = 18
-	return t.Kind == row.Integer && (!t.Unsigned || t.Bits > 0 && t.Bits < 64) ||
-		t.Kind == row.Decimal && t.Scale == 0 && t.Precision > 0 && t.Precision <= int64Digits
+	switch t.Kind {
+	case row.Integer:
+		return !t.Unsigned || t.Bits > 0 && t.Bits < 64
+	case row.Decimal:
+		return t.Scale == 0 && t.Precision > 0 && t.Precision <= int64Digits
+	default:
+		return false
+	}
 }
 
 // start binds the source.
@@ -152,23 +161,35 @@ func (c *comparison) adopt(p *modes.Pairing) {
 // take judges a group, counts and shows its verdicts, and returns its writes.
 func (c *comparison) take(g row.Group) ([]row.Change, error) {
 	verdicts, writes, err := c.judge(g)
-	for i := 0; i < len(verdicts) && err == nil; i++ {
-		verdict := verdicts[i]
-		c.summary.count(verdict.Op)
-		for _, column := range verdict.Changed {
-			c.changedBy[column]++
-		}
-		switch {
-		case verdict.Op == row.Identical && c.Divert.Identical != "":
-			c.identical.Add(verdict.Position)
-		case verdict.Op == row.Discard && c.Divert.Duplicate != "":
-			c.duplicates.Add(verdict.Position)
-		}
-		if c.writer != nil && (verdict.Op.Writes() || verdict.Op == row.Identical && c.Report.Unchanged != "") {
-			err = c.writer.Write(verdict)
+	if err != nil {
+		return nil, err
+	}
+	for _, verdict := range verdicts {
+		c.tally(verdict)
+		if c.shows(verdict.Op) {
+			if err := c.writer.Write(verdict); err != nil {
+				return nil, err
+			}
 		}
 	}
-	return writes, err
+	return writes, nil
+}
+
+func (c *comparison) tally(verdict row.Change) {
+	c.summary.count(verdict.Op)
+	for _, column := range verdict.Changed {
+		c.changedBy[column]++
+	}
+	switch {
+	case verdict.Op == row.Identical && c.Divert.Identical != "":
+		c.identical.Add(verdict.Position)
+	case verdict.Op == row.Discard && c.Divert.Duplicate != "":
+		c.duplicates.Add(verdict.Position)
+	}
+}
+
+func (c *comparison) shows(verdict row.Op) bool {
+	return c.writer != nil && (verdict.Writes() || verdict == row.Identical && c.Report.Unchanged != "")
 }
 
 // account takes in the source's totals, once all its rows have been checked.
@@ -177,7 +198,8 @@ func (c *comparison) account(ctx context.Context) (err error) {
 		return err
 	}
 	s := &c.summary
-	s.Invalid, s.Skipped, s.RoundedByColumn = c.totals.Invalid, c.totals.Skipped, byName(c.binding.Schema, c.totals.Rounded)
+	s.Invalid, s.Skipped = c.totals.Invalid, c.totals.Skipped
+	s.RoundedByColumn = byName(c.binding.Schema, c.totals.Rounded)
 	for i, name := range c.Sum {
 		s.Sums[name] = Decimal(c.totals.Sums[i])
 	}
@@ -186,55 +208,4 @@ func (c *comparison) account(ctx context.Context) (err error) {
 			"mend them (a run without --divert invalid names the first), or use --deletes ignore", ErrRefused, c.totals.Keyless, s.Deleted)
 	}
 	return nil
-}
-
-// show starts the report of the first width columns.
-func (c *comparison) show(usual report.Format, width int) error {
-	out, format := c.reportTo(usual)
-	if out == nil {
-		return nil
-	}
-	s := &c.summary
-	writer, err := report.New(format, out, report.Layout{
-		Old: s.Target, New: s.Source, Columns: c.binding.Schema[:width], Key: c.binding.Key, OnlyOld: s.TargetOnly, OnlyNew: s.SourceOnly,
-		UnchangedOld: c.Report.Unchanged == OldSide, Width: c.Report.Width, Color: c.Report.Color,
-	})
-	if err == nil {
-		c.writer = fitted{writer, width}
-		c.later(writer.Abandon)
-	}
-	return err
-}
-
-// fitted cuts rows to a report's columns, or fills them up.
-type fitted struct {
-	report.Writer
-	width int
-}
-
-func (f fitted) Write(change row.Change) error {
-	for _, image := range []*row.Row{&change.Before, &change.After} {
-		if n := len(*image); n > 0 && n != f.width {
-			*image = append((*image)[:min(n, f.width):min(n, f.width)], row.Blank(max(f.width-n, 0))...)
-		}
-	}
-	return f.Writer.Write(change)
-}
-
-func (f fitted) Close(totals report.Totals) error {
-	totals.ChangedByColumn = totals.ChangedByColumn[:f.width]
-	return f.Writer.Close(totals)
-}
-
-// finish ends the report and writes the diverted rows, once every verdict is in.
-func (c *comparison) finish(ctx context.Context) error {
-	s := &c.summary
-	s.ChangedByColumn = byName(c.binding.Schema, c.changedBy)
-	if err := c.divert(ctx); err != nil || c.writer == nil {
-		return err
-	}
-	return c.writer.Close(report.Totals{
-		New: s.New, Changed: s.Changed, Deleted: s.Deleted, Identical: s.Identical, Duplicate: s.Duplicate, Invalid: s.Invalid,
-		ChangedByColumn: c.changedBy,
-	})
 }

@@ -95,11 +95,11 @@ func (d *Dataset) path() string {
 // resolve reads the dataset's name.
 func (d *Dataset) resolve() (err error) {
 	if d.name != "" {
-		d.at, err = locator.Parse(d.name, d.query != "")
+		if d.at, err = locator.Parse(d.name, d.query != ""); err != nil {
+			return err
+		}
 	}
 	switch isDatabase := d.at.Engine != ""; {
-	case err != nil:
-		return err
 	case d.db != nil && !isDatabase:
 		return fmt.Errorf("the driver %s is none that rowdelta knows", d.db.DriverName())
 	case d.query != "" && (!isDatabase || d.at.Table != ""):

@@ -93,7 +93,18 @@ type Finding struct {
 }
 
 func (s *Summary) count(verdict row.Op) {
-	*[...]*int64{&s.Identical, &s.New, &s.Changed, &s.Deleted, &s.Duplicate}[verdict]++
+	switch verdict {
+	case row.Identical:
+		s.Identical++
+	case row.Insert:
+		s.New++
+	case row.Update:
+		s.Changed++
+	case row.Delete:
+		s.Deleted++
+	case row.Discard:
+		s.Duplicate++
+	}
 }
 
 func (s *Summary) setWritten(w drivers.Written) {
@@ -105,7 +116,8 @@ func (s *Summary) conclude(err error) {
 	if err == nil {
 		return
 	}
-	switch s.Error = err.Error(); {
+	s.Error = err.Error()
+	switch {
 	case errors.Is(err, ErrCommitted) || errors.Is(err, ErrInDoubt):
 		s.Status = Uncertain
 		return

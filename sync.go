@@ -130,7 +130,9 @@ func (s *syncing) generator(ctx context.Context) (*keygen.Generator, error) {
 	}
 	schema := s.loader.Table.Schema()
 	position := schema.Index(s.GeneratedKey)
-	if c := s.loader.Table.Columns[position]; s.Increment == 0 && (c.Identity || c.Default && !c.Type.Kind.Numeric()) {
+	column := s.loader.Table.Columns[position]
+	fillsItself := column.Identity || column.Default && !column.Type.Kind.Numeric() // such as a random UUID
+	if fillsItself && s.Increment == 0 {
 		return nil, nil
 	}
 	if _, err := keygen.New(schema, s.GeneratedKey, nil); err != nil {

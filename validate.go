@@ -64,8 +64,8 @@ func firstThatHolds(rules []rule) (message string) {
 }
 
 func (j *Job) checkCombinations() error {
-	keeps, onlyClock := j.Command == History, history.Options{AsOf: j.History.AsOf}
-	fromMissing := j.mapped(row.Delete)
+	isHistory, fromMissing := j.Command == History, j.mapped(row.Delete)
+	hasHistoryOptions := !reflect.DeepEqual(j.History, history.Options{AsOf: j.History.AsOf}) // A sync takes AsOf too.
 	broken := firstThatHolds([]rule{
 		{j.Target.isZero() || j.Source.isZero() && j.Command != Check, "the job needs a source and a target"},
 		{j.Memory != 0 && j.Memory < leastMemory, "--memory is too small; give a size with its unit, such as 256MB"},
@@ -74,9 +74,9 @@ func (j *Job) checkCombinations() error {
 		{j.Increment != 0 && j.Sequence != "", "give --generated-key-increment or --generated-key-sequence, not both"},
 		{(j.Deletes == SoftDeletes) != (j.DeletedColumn.Column != ""), "--deletes soft and --deleted-column need each other"},
 		{j.DeleteLatestOnly && j.Deletes != HardDeletes && j.Deletes != SoftDeletes, "--delete-latest-only needs --deletes hard or soft"},
-		{keeps && len(j.MapOps) > 0, "history takes no --map-op"},
-		{!keeps && j.Command != Check && !reflect.DeepEqual(j.History, onlyClock), "the History options are for the History and Check commands"},
-		{keeps && j.Duplicates == compare.DuplicatesAll && j.History.Effective == "", "history with --duplicates all needs --effective, to tell when each row took effect"},
+		{isHistory && len(j.MapOps) > 0, "history takes no --map-op"},
+		{!isHistory && j.Command != Check && hasHistoryOptions, "the History options are for the History and Check commands"},
+		{isHistory && j.Duplicates == compare.DuplicatesAll && j.History.Effective == "", "history with --duplicates all needs --effective, to tell when each row took effect"},
 		{j.History.AnyOrder && j.History.Effective == "", "--any-order needs --effective"},
 		{j.Command == Diff && j.Duplicates == compare.DuplicatesAll && j.Report.Format == report.SQL, "--format sql cannot take --duplicates all; use last"},
 		{fromMissing != row.Delete && fromMissing != row.Discard && j.Deletes != HardDeletes, "--map-op delete=" + fromMissing.String() + " needs --deletes hard, which finds the rows"},

@@ -87,12 +87,13 @@ var (
 func (o WorkerOptions) perform(ctx context.Context, t task) (report, error) {
 	log := o.Log.With("run", t.Shared.ID, "job", t.Job.Name, "step", t.Step, "shard", t.Shard, "attempt", t.Attempt)
 	log.InfoContext(ctx, "started")
+	started := time.Now()
 	summary, again, err := o.execute(ctx, t)
 	result := jobs.Ended(t.Job.Name, summary, err)
 	if err != nil {
 		log.ErrorContext(ctx, "failed", "status", result.Summary.Status, "passing", again, "error", err)
 	} else {
-		log.InfoContext(ctx, "done", "seconds", summary.Seconds, "identical", summary.Identical)
+		log.InfoContext(ctx, "done", "seconds", time.Since(started).Round(time.Millisecond).Seconds(), "identical", summary.Identical)
 	}
 	r, err := newReport(result, t.PublicKey)
 	r.Again = again

@@ -59,6 +59,11 @@ func TestUnusableShardsMakeTheLoadCompareForItself(t *testing.T) {
 					t.Errorf("our cleaning up took their shards: %v", err)
 				}
 			},
+			"an apply": func(job rowdelta.Job) {
+				stage(t, job)
+				flagged := writeFile(t, "flagged.csv", []string{"id,v,flag", "7,theirs,changed"})
+				run(t, rowdelta.Job{Command: rowdelta.Apply, Source: rowdelta.Named(flagged), Target: job.Target})
+			},
 			"a missing shard": func(job rowdelta.Job) {
 				cut(t, job)
 				runShard(t, job, 0)
