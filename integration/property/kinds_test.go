@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/rowdelta/rowdelta/internal/testdb"
-	"github.com/rowdelta/rowdelta/row"
 )
 
 const null = "NULL"
@@ -14,25 +13,23 @@ const null = "NULL"
 type kind struct {
 	declared string
 	special  map[*testdb.Engine]string
-	logical  row.Type
 	// values are in key order. Each lists its text as a query shows it, and then other spellings.
 	values [][]string
 }
 
 var (
-	integer = &kind{declared: "bigint", logical: row.Type{Kind: row.Integer},
+	integer = &kind{declared: "bigint",
 		values: [][]string{{"-9007199254740993"}, {"0", "-0"}, {"7", "007", "+7"}, {"10", "10.0"}}}
-	decimal = &kind{declared: "decimal(9,2)", logical: row.Type{Kind: row.Decimal},
+	decimal = &kind{declared: "decimal(9,2)",
 		values: [][]string{{"-0.25", "-.25"}, {"2.75", "2.7500", "2.7549"}, {"10.01"}}}
-	float = &kind{declared: "double precision", logical: row.Type{Kind: row.Float},
+	float = &kind{declared: "double precision",
 		values: [][]string{{"-1.5", "-15e-1"}, {"0.1", "0.10"}, {"0.30000000000000004"}, {"20", "2e1"}}}
-	boolean = &kind{declared: "boolean", special: map[*testdb.Engine]string{testdb.SQLServer: "bit"}, logical: row.Type{Kind: row.Boolean},
+	boolean = &kind{declared: "boolean", special: map[*testdb.Engine]string{testdb.SQLServer: "bit"},
 		values: [][]string{{"0", "false"}, {"1", "true", "TRUE"}}}
-	date = &kind{declared: "date", logical: row.Type{Kind: row.Date},
+	date = &kind{declared: "date",
 		values: [][]string{{"1899-12-31"}, {"2024-02-29", "2024-02-29 00:00:00"}, {"9999-12-31"}}}
 	timestamp = &kind{
 		declared: "timestamp(6)", special: map[*testdb.Engine]string{testdb.MySQL: "datetime(6)", testdb.SQLServer: "datetime2(6)"},
-		logical: row.Type{Kind: row.Timestamp, Scale: 6},
 		values: [][]string{
 			{"1969-12-31 23:59:59.999999"}, {"2026-01-31 10:00:00", "2026-01-31T10:00:00Z"}, {"2026-01-31 10:00:00.5", "2026-01-31T10:00:00.500"},
 		}}

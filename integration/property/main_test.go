@@ -2,8 +2,8 @@ package property
 
 import (
 	"flag"
-	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"testing"
 
@@ -12,10 +12,14 @@ import (
 	"github.com/rowdelta/rowdelta/internal/testdb"
 )
 
-// serverShare is how many cases SQLite gets for each one that a server gets.
-const serverShare = 8
+const (
+	// serverShare is how many cases SQLite gets for each one that a server gets.
+	serverShare = 8
+	// bigShare is how many small cases there are for each big one.
+	bigShare = 24
+)
 
-var cases = flag.Int("cases", 32, "random cases per property on SQLite; a server gets an eighth")
+var cases = flag.Int("cases", 48, "small cases per property on SQLite; a server gets an eighth")
 
 func TestMain(m *testing.M) {
 	setFlag("rapid.seed", "1")
@@ -29,22 +33,29 @@ func setFlag(name, value string) {
 	}
 }
 
-// forAll checks a property on every engine, each case in a world of its own.
+// forAll checks a property on every engine, with few rows and with many.
 func forAll(t *testing.T, property func(*world)) {
 	testdb.Each(t, func(t *testing.T, engine *testdb.Engine) {
 		n := *cases
 		if engine != testdb.SQLite {
-			n = max(n/serverShare, 1)
+			n /= serverShare
 		}
-		setFlag("rapid.checks", strconv.Itoa(n))
-		db, root, count := engine.New(t), t.TempDir(), 0
-		rapid.Check(t, func(t *rapid.T) {
-			count++
-			w := &world{T: t, db: db, dir: fmt.Sprint(root, "/", count)}
-			w.must(os.Mkdir(w.dir, 0o700))
-			defer func() { w.must(os.RemoveAll(w.dir)) }()
-			w.run("DROP TABLE IF EXISTS t")
-			property(w)
-		})
+		t.Run("small", func(t *testing.T) { check(t, engine, max(n, 1), 1, property) })
+		if n >= bigShare {
+			t.Run("big", func(t *testing.T) { check(t, engine, n/bigShare, manyCopies, property) })
+		}
+	})
+}
+
+// check plays n cases, each in a world of its own.
+func check(t *testing.T, engine *testdb.Engine, n, copies int, property func(*world)) {
+	setFlag("rapid.checks", strconv.Itoa(n))
+	db, dir := engine.New(t), filepath.Join(t.TempDir(), "case")
+	rapid.Check(t, func(t *rapid.T) {
+		w := &world{T: t, db: db, dir: dir, copies: copies}
+		w.must(os.RemoveAll(dir))
+		w.must(os.Mkdir(dir, 0o700))
+		w.run("DROP TABLE IF EXISTS t")
+		property(w)
 	})
 }

@@ -155,9 +155,7 @@ func (t syncTable) drawRows(job *rowdelta.Job, table []record) []record {
 
 func (t syncTable) drawComparison() (job rowdelta.Job) {
 	job.Duplicates = oneOf(t.world, "duplicates", compare.DuplicatesError, compare.DuplicatesAll, compare.DuplicatesFirst, compare.DuplicatesLast)
-	if t.generated || t.unique || !t.roundTrip { // A hidden row can be an insert's twin.
-		job.TargetWhere = oneOf(t.world, "target-where", "", "zone <> "+hiddenZone)
-	}
+	job.TargetWhere = oneOf(t.world, "target-where", "", "zone <> "+hiddenZone)
 	if len(t.values) > 0 && t.flip("ignore") {
 		job.Ignore = names(t.values[:1])
 	}

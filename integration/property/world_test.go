@@ -109,9 +109,8 @@ func (w *world) drawColumns(nullKeys bool) {
 	for i := range w.upTo("values", 4) {
 		w.values = append(w.values, column{fmt.Sprint("v", i), oneOf(w, "value kind", kinds...), true})
 	}
-	if w.copies = 1; w.upTo("size", 9) == 5 {
-		w.copies = manyCopies
-		w.keys = append(w.keys, column{"copy", &kind{declared: "int", logical: integer.logical}, false})
+	if w.copies > 1 {
+		w.keys = append(w.keys, column{"copy", &kind{declared: "int"}, false})
 	}
 }
 
@@ -165,7 +164,11 @@ func (w *world) drawRecord(like []record) record {
 
 // drawRecords returns a few rows, many of them like the given ones or each other.
 func (w *world) drawRecords(like []record) (drawn []record) {
-	for range w.upTo("rows", 8) {
+	n := w.upTo("rows", 8)
+	if w.copies > 1 {
+		n = max(n, 4)
+	}
+	for range n {
 		drawn = append(drawn, w.drawRecord(slices.Concat(like, drawn)))
 	}
 	if w.copies > 1 {
@@ -213,7 +216,7 @@ func (w *world) inKeyOrder(records []record) []record {
 func (w *world) drawJob(job rowdelta.Job) rowdelta.Job {
 	job.Target, job.Key = rowdelta.Named(w.db.Table("t")), names(w.keys)
 	job.Mode = oneOf(w, "mode", modes.Cached, modes.Auto, modes.Row, modes.Sorted)
-	job.Memory = oneOf(w, "memory", leastMemory, 0, 1<<20)
+	job.Memory = oneOf(w, "memory", leastMemory, 1<<20, leastMemory, 0)
 	job.Cache = oneOf(w, "cache", filepath.Join(w.dir, "cache"), "")
 	job.MaxDeletes, job.OnEmpty = &rowdelta.Limit{Amount: 100, Percent: true}, rowdelta.ProceedEmpty
 	w.Logf("%s", settings(job))
