@@ -9,7 +9,6 @@ import (
 	"io"
 	"iter"
 	"os"
-	"slices"
 
 	"github.com/rowdelta/rowdelta/drivers"
 	"github.com/rowdelta/rowdelta/files"
@@ -19,6 +18,9 @@ import (
 	"github.com/rowdelta/rowdelta/report"
 	"github.com/rowdelta/rowdelta/row"
 )
+
+// stdin is the name of standard input.
+const stdin = "-"
 
 // planApply plans the writes of a change file, or else of a flagged dataset.
 func (r *run) planApply(ctx context.Context, t *target) (*planned, error) {
@@ -37,15 +39,16 @@ func (r *run) planApply(ctx context.Context, t *target) (*planned, error) {
 
 // openChangeFile leaves a source of another format to be read from its start.
 func (r *run) openChangeFile() (*changefile.Reader, error) {
-	path := r.Source.path()
-	if path == "-" {
-		stdin := bufio.NewReader(cmp.Or[io.Reader](r.File.Stdin, os.Stdin))
-		r.File.Stdin = stdin
-		return changefile.NewReader("standard input", stdin)
-	}
-	if info, err := os.Stat(path); err != nil && r.Reverse && path != "" {
+	path := r.Source.at.Address
+	info, err := os.Stat(path)
+	switch {
+	case path == stdin:
+		return r.peekAt(cmp.Or[io.Reader](r.File.Stdin, os.Stdin))
+	case path == "" || r.Source.at.Engine != "" || err != nil && !r.Reverse: // A pattern or a sheet has no file.
+		return nil, changefile.ErrOtherFormat
+	case err != nil:
 		return nil, err
-	} else if err != nil || !info.Mode().IsRegular() || r.Source.at.Engine != "" {
+	case !info.Mode().IsRegular() && files.Recognizes(path):
 		return nil, changefile.ErrOtherFormat
 	}
 	text, err := files.OpenText(path)
@@ -53,7 +56,17 @@ func (r *run) openChangeFile() (*changefile.Reader, error) {
 		return nil, err
 	}
 	r.later(func() { _ = text.Close() })
+	if !info.Mode().IsRegular() {
+		return r.peekAt(text)
+	}
 	return changefile.NewReader(path, bufio.NewReader(text))
+}
+
+// peekAt is openChangeFile for a pipe, which can be read only once and so becomes the job's standard input.
+func (r *run) peekAt(pipe io.Reader) (*changefile.Reader, error) {
+	buffered := bufio.NewReader(pipe)
+	r.File.Stdin, r.Source.at.Address = buffered, stdin
+	return changefile.NewReader("standard input", buffered)
 }
 
 func (r *run) planChangeFile(ctx context.Context, t *target, file *changefile.Reader) (*planned, error) {
@@ -85,30 +98,17 @@ func (r *run) planChangeFile(ctx context.Context, t *target, file *changefile.Re
 	if err != nil {
 		return nil, err
 	}
+	if r.Reverse {
+		if err := checkChildless(ctx, p); err != nil {
+			return nil, err
+		}
+	}
 	if file.Sequence != "" && file.Pending() {
 		r.Sequence = file.Sequence
 		p.generator, err = r.fromSequence(ctx, l)
 		return p, err
 	}
 	return p, r.checkKeysFree(ctx, p)
-}
-
-// tellApart widens the identity of a table without a primary key, until the writes of one key
-// find none of its other rows. The load itself may not have seen those, for its filter.
-func tellApart(l *drivers.Loader, writes []row.Change, stored []row.Row) {
-	if len(l.Table.PrimaryKey) > 0 || len(stored) < 2 {
-		return
-	}
-	matchable := l.Table.Select(func(c *drivers.Column) bool { return c.Type.Kind != row.Opaque })
-	matchable = slices.DeleteFunc(matchable, func(c int) bool { return slices.Contains(l.Key, c) })
-	for _, write := range writes {
-		for i := 0; write.Before != nil && i < len(stored); i++ {
-			differing := stored[i].Differs(write.Before, matchable)
-			if !slices.ContainsFunc(differing, func(c int) bool { return slices.Contains(l.Identity, c) }) {
-				l.Identity = append(l.Identity, differing...)
-			}
-		}
-	}
 }
 
 // planGroups plans the writes that the judge finds in the groups.
@@ -126,37 +126,5 @@ func (c *comparison) planGroups(ctx context.Context, l *drivers.Loader, groups i
 		}
 		p.size++
 		return held.Add(change)
-	})
-}
-
-// checkKeysFree refuses inserts whose generated keys are in use, by rows that the plan does not
-// delete. The column need not have a unique index that would.
-func (r *run) checkKeysFree(ctx context.Context, p *planned) error {
-	view, schema := *p.loader.View, p.loader.Table.Schema()
-	generated := schema.Index(r.GeneratedKey)
-	if r.GeneratedKey == "" || generated == row.None {
-		return nil
-	}
-	view.Key = []int{generated}
-	records := row.Expand(p.changes, func(change row.Change) ([]row.Record, error) {
-		if change.Op == row.Update || !change.Image()[generated].Present() {
-			return nil, nil
-		}
-		return []row.Record{{Row: append(slices.Clip(change.Image()), row.Of(change.Op.String()))}}, nil
-	})
-	groups, err := modes.Gather(ctx, records, &view, r.lookupOptions(&view))
-	if err != nil {
-		return err
-	}
-	defer groups.Close()
-	return row.Each(groups.All(), func(g row.Group) error {
-		ops := map[string]int{}
-		for _, record := range g.Source {
-			ops[record.Row[len(schema)].Text()]++
-		}
-		if ops[row.Insert.String()] > 0 && len(g.Target) > ops[row.Delete.String()] {
-			return fmt.Errorf("%w: the generated key %s is taken", ErrRefused, schema.Describe(g.Target[0], view.Key))
-		}
-		return nil
 	})
 }

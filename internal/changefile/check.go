@@ -17,9 +17,9 @@ func (r *Reader) Check(g row.Group, key, compared []int) ([]row.Change, error) {
 	for i, record := range g.Source {
 		e := entryOf(record)
 		if e.Op != row.Insert {
-			found := slices.IndexFunc(unclaimed, func(stored row.Row) bool { return len(stored.Differs(e.Before, compared)) == 0 })
-			if found < 0 {
-				return nil, refuse(record, "is no longer as the file expects: "+r.difference(unclaimed, e.Before, compared))
+			found, problem := r.find(unclaimed, e.Before, compared)
+			if problem != "" {
+				return nil, refuse(record, problem)
 			}
 			if e.Before = unclaimed[found]; e.Op == row.Update {
 				e.After, e.Changed = e.Before.With(e.After), e.Before.Differs(e.After, compared)
@@ -33,6 +33,24 @@ func (r *Reader) Check(g row.Group, key, compared []int) ([]row.Change, error) {
 		writes[i] = e.Change
 	}
 	return writes, nil
+}
+
+// find returns the stored row that an image means, or else what is wrong with the key. A plan's
+// image lacks what the server fills in, and so can agree with rows that differ.
+func (r *Reader) find(stored []row.Row, expected row.Row, compared []int) (found int, problem string) {
+	agrees := agreesWith(expected, compared)
+	if found = slices.IndexFunc(stored, agrees); found < 0 {
+		return 0, "is no longer as the file expects: " + r.difference(stored, expected, compared)
+	}
+	if slices.ContainsFunc(stored, func(other row.Row) bool { return agrees(other) && !slices.Equal(other, stored[found]) }) {
+		return 0, "has several rows that the plan may mean; apply --changes saves the real ones"
+	}
+	return found, ""
+}
+
+// agreesWith tests stored rows against an image, in those of the columns that it has.
+func agreesWith(image row.Row, columns []int) func(row.Row) bool {
+	return func(stored row.Row) bool { return len(stored.Differs(image, columns)) == 0 }
 }
 
 // difference describes the stored row that is most like the expected one.

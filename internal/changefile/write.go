@@ -1,15 +1,10 @@
 package changefile
 
 import (
-	"bufio"
 	"context"
-	"fmt"
 	"io"
 	"iter"
 	"slices"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/rowdelta/rowdelta/drivers"
 	"github.com/rowdelta/rowdelta/modes"
@@ -19,36 +14,52 @@ import (
 // Write saves a load's changes, in key order. It looks their keys up, to count each key's rows; and
 // if they were Applied, to save the rows as the server stored them, with its keys and defaults.
 func Write(ctx context.Context, w io.Writer, h Header, l *drivers.Loader, changes row.Changes, o modes.Options) error {
+	schema := l.Table.Schema()
+	generated, _ := schema.FindOptional("", h.GeneratedKey)
+	stored := storedRows{schema: schema, identity: l.Identity, generated: generated}
+	entries := entriesOf(changes, len(schema), h.restamped(schema))
+	if h.Applied && l.Where != "" {
+		// An inserted row is in view, where no row outside can be taken for it.
+		inView, err := modes.Gather(ctx, records(entries), l.View, o)
+		if err != nil {
+			return err
+		}
+		defer inView.Close()
+		entries = row.Expand(inView.All(), func(g row.Group) ([]entry, error) {
+			return stored.readBack(counted(g, true), g.Target, row.Insert), nil
+		})
+	}
 	whole := *l.View
 	whole.Where = ""
-	schema := l.Table.Schema()
-	width, restamped := len(schema), h.restamped(schema)
-	groups, err := modes.Gather(ctx, row.Map(changes, func(change row.Change) (row.Record, error) {
-		change.After = change.After[:min(len(change.After), width)]
-		if change.Op == row.Update && len(restamped) > 0 {
-			change.After = slices.Clone(change.After)
-			for _, c := range restamped {
-				change.After[c] = row.Unset // Only the server knows.
-			}
-		}
-		return entry{Change: change}.record(0), nil
-	}), &whole, o)
+	groups, err := modes.Gather(ctx, records(entries), &whole, o)
 	if err != nil {
 		return err
 	}
 	defer groups.Close()
-	generated, _ := schema.FindOptional("", h.GeneratedKey)
 	return write(w, h, schema, row.Expand(groups.All(), func(g row.Group) ([]entry, error) {
-		entries := counted(g, h.Applied)
 		if !h.Applied {
-			return entries, nil
+			return counted(g, false), nil
 		}
-		if c := generated; c != row.None {
-			slices.SortFunc(g.Target, func(a, b row.Row) int { return schema[c].Type.Compare(b[c], a[c]) })
-		}
-		readBack(entries, g.Target, schema.Except(), l.Identity)
-		return entries, nil
+		return stored.readBack(counted(g, true), g.Target, row.Insert, row.Update), nil
 	}))
+}
+
+// entriesOf cuts the changes to the table's width, and takes out what only the server will know.
+func entriesOf(changes row.Changes, width int, restamped []int) iter.Seq2[entry, error] {
+	return row.Map(changes, func(change row.Change) (entry, error) {
+		change.After = change.After[:min(len(change.After), width)]
+		if change.Op == row.Update && len(restamped) > 0 {
+			change.After = slices.Clone(change.After)
+			for _, c := range restamped {
+				change.After[c] = row.Unset
+			}
+		}
+		return entry{Change: change}, nil
+	})
+}
+
+func records(entries iter.Seq2[entry, error]) iter.Seq2[row.Record, error] {
+	return row.Map(entries, func(e entry) (row.Record, error) { return e.record(0), nil })
 }
 
 // counted returns a key's entries with its numbers of rows.
@@ -69,85 +80,32 @@ func counted(g row.Group, applied bool) []entry {
 	return entries
 }
 
-// readBack replaces each After by the stored row that it became: one that agrees in all columns, or
-// if a trigger has changed some, in the identity. Keys that the server assigned grow, so the last
-// insert takes the first such row, which has the largest.
-func readBack(entries []entry, stored []row.Row, all, identity []int) {
+// storedRows says how to find the row that a write became.
+type storedRows struct {
+	schema    row.Schema
+	identity  []int
+	generated int
+}
+
+// readBack replaces the After of some operations by one of their key's rows: one that agrees in all
+// columns or, if a trigger has changed some, in the identity. Keys that the server assigns grow, so
+// the last insert has the largest.
+func (s storedRows) readBack(entries []entry, rows []row.Row, ops ...row.Op) []entry {
+	if c := s.generated; c != row.None {
+		slices.SortFunc(rows, func(a, b row.Row) int { return s.schema[c].Type.Compare(b[c], a[c]) })
+	}
 	for i := range slices.Backward(entries) {
 		e := &entries[i]
-		for _, columns := range [][]int{all, identity} {
-			if found := slices.IndexFunc(stored, func(r row.Row) bool { return e.After != nil && len(r.Differs(e.After, columns)) == 0 }); found >= 0 {
-				e.After = stored[found]
-				stored = slices.Delete(stored, found, found+1)
+		if !slices.Contains(ops, e.Op) {
+			continue
+		}
+		for _, columns := range [][]int{s.schema.Except(), s.identity} {
+			if found := slices.IndexFunc(rows, agreesWith(e.After, columns)); found >= 0 {
+				e.After = rows[found]
+				rows = slices.Delete(rows, found, found+1)
 				break
 			}
 		}
 	}
-}
-
-func write(to io.Writer, h Header, schema row.Schema, entries iter.Seq2[entry, error]) error {
-	w := &writer{out: bufio.NewWriter(to), schema: schema}
-	if err := w.line(h); err != nil {
-		return err
-	}
-	if err := row.Each(entries, w.entry); err != nil {
-		return err
-	}
-	if err := w.line(map[string]end{"end": w.end}); err != nil {
-		return err
-	}
-	return w.out.Flush()
-}
-
-type writer struct {
-	out    *bufio.Writer
-	schema row.Schema
-	end    end
-	text   []byte
-}
-
-func (w *writer) line(value any) error {
-	if err := json.MarshalWrite(w.out, value); err != nil {
-		return err
-	}
-	return w.out.WriteByte('\n')
-}
-
-func (w *writer) entry(e entry) (err error) {
-	w.end.count(e.Op)
-	w.text = fmt.Appendf(w.text[:0], `{"op":"%s","key_rows":[%d,%d]`, e.Op, e.rowsBefore, e.rowsAfter)
-	if e.Op == row.Insert {
-		w.text = fmt.Appendf(w.text, `,"position":%d`, e.Position)
-	}
-	if err := w.appendRow("before", e.Before); err != nil {
-		return err
-	}
-	if err := w.appendRow("after", e.After); err != nil {
-		return err
-	}
-	_, err = w.out.Write(append(w.text, "}\n"...))
-	return err
-}
-
-func (w *writer) appendRow(name string, r row.Row) (err error) {
-	if r == nil {
-		return nil
-	}
-	w.text = append(append(append(w.text, `,"`...), name...), `":{`...)
-	for i, v := range r {
-		if v == row.Unset {
-			continue
-		}
-		if w.text[len(w.text)-1] != '{' {
-			w.text = append(w.text, ',')
-		}
-		w.text, _ = jsontext.AppendQuote(w.text, w.schema[i].Name) // The header has shown that it is UTF-8.
-		if w.text = append(w.text, ':'); v == row.Null {
-			w.text = append(w.text, "null"...)
-		} else if w.text, err = jsontext.AppendQuote(w.text, v.Text()); err != nil {
-			return fmt.Errorf("--changes cannot hold %s, which is not UTF-8", w.schema.Describe(r, []int{i}))
-		}
-	}
-	w.text = append(w.text, '}')
-	return nil
+	return entries
 }

@@ -1,0 +1,58 @@
+package drivers
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jmoiron/sqlx"
+)
+
+// A Cascader is a dialect that can say where a table's deletes go.
+type Cascader interface {
+	// Cascades lists the columns of the foreign keys that make [Table.Cascades] true, key by key.
+	Cascades(ctx context.Context, conn *sqlx.Conn, t *Table) ([]Reference, error)
+}
+
+// A Reference is one column of a foreign key.
+type Reference struct {
+	// Constraint tells apart the foreign keys of one child table.
+	Constraint string `db:"constraint_id"`
+	Schema     string `db:"child_schema"`
+	Table      string `db:"child_table"`
+	Column     string `db:"child_column"`
+	Parent     string `db:"parent_column"`
+}
+
+// Dependent returns a table whose rows would change if the given rows were deleted, if there is one.
+func (l *Loader) Dependent(ctx context.Context, rows Rows) (string, error) {
+	s := l.Session
+	cascader, ok := s.Dialect.(Cascader)
+	if !ok || !l.Table.Cascades {
+		return "", nil
+	}
+	references, err := cascader.Cascades(ctx, s.conn, l.Table)
+	if err != nil {
+		return "", l.failed("reading the foreign keys to", err)
+	}
+	keys, err := l.stageKeys(ctx, l.Identity, nil, picked(rows, l.Identity))
+	if err != nil {
+		return "", l.failed("looking up keys in", err)
+	}
+	quote := s.Dialect.Quote
+	for len(references) > 0 {
+		first := references[0]
+		var terms []string
+		for ; len(references) > 0 && references[0].sameKey(first); references = references[1:] {
+			terms = append(terms, fmt.Sprintf("rowdelta_child.%s = %s.%s", quote(references[0].Column), l.Table.SQL, quote(references[0].Parent)))
+		}
+		n, err := keys.count(ctx, fmt.Sprintf("EXISTS (SELECT 1 FROM %s.%s rowdelta_child%s)", quote(first.Schema), quote(first.Table), where(terms...)))
+		if err != nil || n > 0 {
+			return first.Table, l.failed("finding the rows that refer to", err)
+		}
+	}
+	return "", nil
+}
+
+func (r Reference) sameKey(other Reference) bool {
+	return r.Constraint == other.Constraint && r.Schema == other.Schema && r.Table == other.Table
+}
