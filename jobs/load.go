@@ -204,6 +204,6 @@ func (r *reader) checkCycles(jobs []Definition) {
 		path = append(path, jobs[i].Name)
 		i = order.index[jobs[i].Needs[slices.IndexFunc(jobs[i].Needs, order.unmet)]]
 	}
-	cycle := append(path[slices.Index(path, jobs[i].Name):], jobs[i].Name)
-	r.fault(jobs[i].Line, "jobs need each other in a cycle: %s", strings.Join(cycle, " → "))
+	cycle := strings.Join(path[slices.Index(path, jobs[i].Name):], " → ")
+	r.fault(jobs[i].Line, "jobs need each other in a cycle: %s → %s", cycle, jobs[i].Name)
 }

@@ -18,7 +18,7 @@ import (
 func write(t *testing.T, text string, others ...string) string {
 	t.Helper()
 	dir := t.TempDir()
-	for files := append(others, "jobs.yaml", text); len(files) > 0; files = files[2:] {
+	for files := append([]string{"jobs.yaml", text}, others...); len(files) > 0; files = files[2:] {
 		if err := os.WriteFile(filepath.Join(dir, files[0]), []byte(files[1]), 0o600); err != nil {
 			t.Fatal(err)
 		}

@@ -56,7 +56,7 @@ func (a *app) runCommand() *cobra.Command {
 		})
 	g.text(&f.rerun, "rerun", "FILE", "Finish the run of this --summary: run the jobs that did not succeed, and update the file.")
 	g.title = "Running"
-	f.capacity.addFlags(g, "Default: 1, or with --temporal as many as the workers take.")
+	f.addCapacityFlags(g, "Default: 1, or with --temporal as many as the workers take.")
 	g.text(&f.asOf, "as-of", "TIME|now", "The one instant that all jobs stamp. Default: the start of the run, also in a rerun.")
 	g.toggle(&f.dryRun, "dry-run", "Write to no table.")
 	g.text(&f.summary, "summary", "FILE", "Keep the run's account here as JSON, from its start to its end.")
@@ -65,7 +65,7 @@ func (a *app) runCommand() *cobra.Command {
 	return c
 }
 
-func (c *capacity) addFlags(g flagSection, parallelDefault string) {
+func (c *capacity) addCapacityFlags(g flagSection, parallelDefault string) {
 	g.value("parallel", "N", "How many jobs run at a time. "+parallelDefault, func(text string) (err error) {
 		c.parallel, err = options.ParsePositive[int](text)
 		return err

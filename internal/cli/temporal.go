@@ -72,7 +72,7 @@ func (a *app) workerCommand() *cobra.Command {
 	}
 	addConnectionFlags(c, &conn, "The Temporal server to take jobs from.")
 	_ = c.MarkFlagRequired("temporal")
-	takes.addFlags(flagSection{c, "Running"}, "A shard counts as one. Default: 1.")
+	takes.addCapacityFlags(flagSection{c, "Running"}, "A shard counts as one. Default: 1.")
 	setUsage(c, temporalHelp)
 	return c
 }
