@@ -61,7 +61,6 @@ func (s *syncing) bindHistory(ctx context.Context, compared []int, effective int
 		return fmt.Errorf("table %s cannot hold two versions of a key, since a unique index or its primary key lies within %s; "+
 			"use sync, or a table with a generated key", t.Name, strings.Join(b.Schema.Pick(b.Key).Names(), ", "))
 	}
-	keeper.DistinctStarts = keeper.ValidFrom != row.None && t.Unique(append(slices.Clone(b.Key), keeper.ValidFrom))
 	s.judge = keeper.Group
 	s.expectUnchanged(keeper, effective)
 	if comparer.GeneratedKey != row.None {
@@ -73,9 +72,10 @@ func (s *syncing) bindHistory(ctx context.Context, compared []int, effective int
 	return s.bindCurrent(ctx, keeper.Books)
 }
 
-// historyOptions adds to the job's options the columns that each version has a value of its own in.
+// historyOptions adds to the job's options what the catalog and --set say of the table.
 func (s *syncing) historyOptions() history.Options {
 	o, t := s.History, s.loader.Table
+	o.DistinctStarts = o.ValidFrom != "" && t.Unique(append(slices.Clone(s.binding.Key), t.Schema().Index(o.ValidFrom)))
 	o.NotInherited = slices.Clone(o.NotInherited)
 	for _, i := range s.targetOnly() {
 		if c := t.Columns[i]; c.Identity || c.Computed || c.Default && t.Unique([]int{i}) || s.sets(c.Name) {

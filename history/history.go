@@ -16,9 +16,6 @@ import (
 // A Keeper turns comparisons into history.
 type Keeper struct {
 	*Books
-	// DistinctStarts says that the table cannot hold two versions of a key that begin together.
-	DistinctStarts bool
-
 	roles
 	comparer  *compare.Comparer
 	options   Options

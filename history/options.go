@@ -41,6 +41,8 @@ type Options struct {
 	Type3                      []Type3
 	// NotInherited lists columns of the target's own that a new version does not take over.
 	NotInherited []string
+	// DistinctStarts says that the table cannot hold two versions of a key that begin together.
+	DistinctStarts bool
 }
 
 // roles are the columns of [Options], by position.

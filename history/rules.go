@@ -10,14 +10,13 @@ import (
 
 // take applies one source row and returns its verdict.
 func (t *timeline) take(e event) (row.Change, error) {
-	if holder := t.holder(e); holder != nil && !t.returns(e) {
-		return row.Change{Op: row.Identical, Before: holder.row, After: holder.row.With(e.Row), Position: e.Position}, nil
-	} else if holder != nil {
-		return t.verdict(nil, e), t.bringBack(e)
-	}
-	current := t.current()
+	current, holder := t.current(), t.holder(e)
 	verdict := t.verdict(current, e)
 	switch {
+	case holder != nil && t.returns(e):
+		return verdict, t.bringBack(e)
+	case holder != nil:
+		return row.Change{Op: row.Identical, Before: holder.row, After: holder.row.With(e.Row), Position: e.Position}, nil
 	case t.options.AnyOrder:
 		return verdict, t.takeInAnyOrder(e)
 	case current == nil:
@@ -65,7 +64,7 @@ func (t *timeline) holder(e event) *version {
 		if t.options.AnyOrder {
 			return v == begun && t.same(v, e)
 		}
-		return v.covers(e.at) && !v.open() && t.same(v, e)
+		return v.covers(e.at) && !v.open() && t.same(v, e) // The current version is compared in full.
 	})
 }
 
@@ -77,8 +76,10 @@ func (t *timeline) replayed(e event, begun *version) *version {
 		return nil
 	case t.options.SameInstant == Correct && e.superseded:
 		return begun
-	case t.options.SameInstant == Correct, !e.superseded && begun.open() && t.same(begun, e):
+	case t.options.SameInstant == Correct:
 		return nil
+	case !e.superseded && begun.open() && t.same(begun, e):
+		return nil // It is the current version's row, whose other types may have changed.
 	}
 	return t.find(func(v *version) bool {
 		return !v.open() && t.same(v, e) && (v.from.Equal(e.at) || e.superseded && v.end.Equal(e.at))

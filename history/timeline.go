@@ -72,7 +72,7 @@ func (t *timeline) succeed(v *version, e event) error {
 
 // add puts a new version at place i, and numbers it and those after it.
 func (t *timeline) add(i int, e event, end time.Time) error {
-	if t.DistinctStarts && t.begunAt(e.at) != nil {
+	if t.options.DistinctStarts && t.begunAt(e.at) != nil {
 		return fmt.Errorf("it has a version that began at %s, and a unique index allows no second; "+
 			"--same-instant correct overwrites one that is current", t.spell(e.at))
 	}
