@@ -3,7 +3,6 @@ package rowdelta
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"github.com/rowdelta/rowdelta/internal/audit"
 	"github.com/rowdelta/rowdelta/internal/changefile"
 	"github.com/rowdelta/rowdelta/internal/feed"
-	"github.com/rowdelta/rowdelta/internal/locator"
 	"github.com/rowdelta/rowdelta/internal/plan"
 	"github.com/rowdelta/rowdelta/keygen"
 	"github.com/rowdelta/rowdelta/row"
@@ -115,6 +113,7 @@ func (r *run) lockTarget(ctx context.Context) (t *target, err error) {
 	if t.session, t.table, err = r.begin(ctx, db, r.lock(r.Target.at.Table)); err != nil {
 		return nil, err
 	}
+	r.enter("reading")
 	if r.History.AsOf.IsZero() {
 		if r.History.AsOf = time.Now(); r.History.EndInclusive {
 			r.History.AsOf = r.History.AsOf.Truncate(time.Second)
@@ -228,47 +227,4 @@ func (r *run) commit(ctx context.Context, s *drivers.Session) error {
 		}
 	}
 	return err
-}
-
-// lockMissingAudit keeps loads of different tables from creating one audit table at the same time.
-// SQLite's lock is on the whole file anyway, and a limited pool may have no connection to spare.
-func (r *run) lockMissingAudit(ctx context.Context, db drivers.Database) error {
-	if r.Audit == "" || r.DryRun || r.Target.at.Engine == locator.SQLite || db.DB.Stats().MaxOpenConnections > 0 {
-		return nil
-	}
-	s, err := db.Begin(ctx, r.lock(r.Audit))
-	if err != nil {
-		return err
-	}
-	r.later(s.Close)
-	t, err := s.Describe(ctx, drivers.Name(r.Audit))
-	if err == nil && !t.Missing {
-		s.Close()
-	}
-	return err
-}
-
-// openAudit opens the audit table, and takes the summary from it if it already has the run.
-func (r *run) openAudit(ctx context.Context, s *drivers.Session) (audit.Table, error) {
-	log, err := audit.Open(ctx, s, drivers.Name(r.Audit))
-	if err != nil || r.RunID == "" {
-		return log, err
-	}
-	done, err := log.Find(ctx, r.RunID)
-	if sum := &r.summary; done != nil {
-		sum.New, sum.Changed, sum.Deleted, sum.Identical, sum.Duplicate, sum.Invalid = done.New, done.Changed, done.Deleted, done.Identical, done.Duplicate, done.Invalid
-		sum.setWritten(done.Written)
-		sum.Repeated = true
-	}
-	return log, err
-}
-
-func (r *run) auditRow(written drivers.Written) audit.Run {
-	s := &r.summary
-	sums, _ := json.Marshal(s.Sums) // A map of texts cannot fail.
-	return audit.Run{
-		ID: s.RunID, Job: cmp.Or(r.Name, r.Target.at.Table), Command: string(r.Command), Source: s.Source, Target: s.Target, Mode: string(s.Mode),
-		Started: r.started, Finished: time.Now(), Written: written, Sums: string(sums),
-		New: s.New, Changed: s.Changed, Deleted: s.Deleted, Identical: s.Identical, Duplicate: s.Duplicate, Invalid: s.Invalid,
-	}
 }

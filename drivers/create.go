@@ -12,14 +12,15 @@ import (
 // its Missing columns. If the session does not commit, they are gone again.
 func (s *Session) Create(ctx context.Context, t *Table) error {
 	for _, step := range s.creation(t) {
-		if _, err := s.exec(ctx, step.do); err != nil {
+		_, err := s.exec(ctx, step.do)
+		if s.tx.CommitsDDL && step.undo != "" && (err == nil || s.Dialect.Classify(err) == Unanswered) {
+			s.undo = append(s.undo, step)
+		}
+		if err != nil {
 			return fmt.Errorf("creating table %s or its columns: %w", t.Name, err)
 		}
 		if !s.tx.CommitsDDL {
 			continue
-		}
-		if step.undo != "" {
-			s.undo = append(s.undo, step.undo)
 		}
 		if _, err := s.exec(ctx, "BEGIN"); err != nil {
 			return err
@@ -32,7 +33,23 @@ func (s *Session) Create(ctx context.Context, t *Table) error {
 	return nil
 }
 
-type ddl struct{ do, undo string }
+// A ddl is a statement, the one that takes it back, and a query that counts the values which that would lose.
+type ddl struct{ do, undo, used string }
+
+// takeBack undoes DDL that has committed itself. If the lock was lost in between, another load may
+// have filled the table or column, which then stays.
+func (s *Session) takeBack(ctx context.Context, steps []ddl) error {
+	for _, step := range slices.Backward(steps) {
+		used, err := s.number(ctx, step.used)
+		if err == nil && used == 0 {
+			_, err = s.exec(ctx, step.undo)
+		}
+		if err != nil && s.Dialect.Classify(err) == Unanswered { // A refusal means that the step never happened.
+			return err
+		}
+	}
+	return nil
+}
 
 func (s *Session) creation(t *Table) (steps []ddl) {
 	d := s.Dialect
@@ -42,6 +59,7 @@ func (s *Session) creation(t *Table) (steps []ddl) {
 				steps = append(steps, ddl{
 					"ALTER TABLE " + t.SQL + " ADD " + d.Quote(c.Name) + " " + c.Declared,
 					"ALTER TABLE " + t.SQL + " DROP COLUMN " + d.Quote(c.Name),
+					"SELECT COUNT(" + d.Quote(c.Name) + ") FROM " + t.SQL,
 				})
 			}
 		}
@@ -51,7 +69,7 @@ func (s *Session) creation(t *Table) (steps []ddl) {
 	if len(t.PrimaryKey) > 0 {
 		definitions += ", PRIMARY KEY (" + Names(d, t.Pick(t.PrimaryKey)) + ")"
 	}
-	steps = append(steps, ddl{"CREATE TABLE " + t.SQL + " (" + definitions + ")", "DROP TABLE " + t.SQL})
+	steps = append(steps, ddl{"CREATE TABLE " + t.SQL + " (" + definitions + ")", "DROP TABLE " + t.SQL, "SELECT COUNT(*) FROM " + t.SQL})
 	for _, index := range t.Indexes {
 		if !slices.Equal(index.Columns, t.PrimaryKey) {
 			// The name is unique in its schema and within every engine's limit, however long the table's is.

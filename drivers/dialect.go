@@ -139,6 +139,8 @@ type Stage struct {
 	Columns []Column
 	// Keys is the number of leading columns on which it will be joined.
 	Keys int
+	// Filtered says that joins will also filter the table, whose share a planner may badly underrate.
+	Filtered bool
 }
 
 // A Sequencer is a dialect that has sequences.
@@ -161,6 +163,13 @@ type Scripter interface {
 
 // A Frame is the text before and after a script's statements, and before each INSERT's VALUES.
 type Frame struct{ Begin, End, BeforeValues string }
+
+// A Joiner is a dialect that can send many values as one, which spares a driver most of its work.
+type Joiner interface {
+	// Join returns what to select for the texts of the columns that refs name, as bytes, with the
+	// separator between them and a marker for NULL.
+	Join(refs []string, separator, marker string) string
+}
 
 // A Splitter is a dialect whose connections can share a snapshot, and so the reading of a table.
 type Splitter interface {

@@ -60,7 +60,7 @@ func errOutside(n int64) error {
 
 // checkKeysOutside stages the keys of rows to be inserted, and enforces OneLiveRow.
 func (l *Loader) checkKeysOutside(ctx context.Context, inserts *spill.Log) (*Keys, error) {
-	keys, err := l.stageKeys(ctx, l.Key, nil, picked(inserts.Rows(), l.Key))
+	keys, err := l.stageKeys(ctx, l.Key, nil, picked(inserts.Rows(), l.Key), "")
 	if err != nil || !l.OneLiveRow || l.Table.Missing {
 		return keys, err
 	}
@@ -112,7 +112,7 @@ func (l *Loader) checkStagedOutside(ctx context.Context, inserts *spill.Log, kno
 			return nil
 		}
 	}
-	stage, err := l.Session.stage(ctx, columns, 0, picked(inserts.Rows(), known))
+	stage, err := l.Session.stage(ctx, Stage{Columns: columns}, picked(inserts.Rows(), known))
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,7 @@ type Keys struct {
 	view     *View
 	columns  []int
 	name     string
+	filter   string   // what the joined rows of the table must also pass
 	staged   []Column // the keys, the pattern, then the rest
 	patterns []pattern
 }
@@ -36,8 +37,8 @@ const (
 )
 
 // stageKeys stages rows that hold the given columns and then the extra ones.
-func (v *View) stageKeys(ctx context.Context, columns []int, extra []Column, rows Rows) (*Keys, error) {
-	k := &Keys{view: v, columns: columns}
+func (v *View) stageKeys(ctx context.Context, columns []int, extra []Column, rows Rows, filter string) (*Keys, error) {
+	k := &Keys{view: v, columns: columns, filter: filter}
 	for i, c := range v.Table.Pick(columns) {
 		k.staged = append(k.staged, staged(c, "key", i))
 	}
@@ -51,7 +52,7 @@ func (v *View) stageKeys(ctx context.Context, columns []int, extra []Column, row
 		return out, nil
 	})
 	var err error
-	k.name, err = v.Session.stage(ctx, k.staged, len(columns), numbered)
+	k.name, err = v.Session.stage(ctx, Stage{Columns: k.staged, Keys: len(columns), Filtered: filter != ""}, numbered)
 	return k, err
 }
 
@@ -110,11 +111,11 @@ func (k *Keys) on(number int, keys []string) string {
 	return strings.Join(terms, " AND ")
 }
 
-// joins returns, per pattern, the join that writes the rows in view which have the staged keys.
+// joins returns, per pattern, the join of the table to the staged keys.
 func (k *Keys) joins() []Join {
 	joins := make([]Join, len(k.patterns))
 	for i := range joins {
-		joins[i] = Join{Table: k.view.Table, Stage: k.name, On: allOf(k.on(i, k.matched()), k.view.Where)}
+		joins[i] = Join{Table: k.view.Table, Stage: k.name, On: allOf(k.on(i, k.matched()), k.filter)}
 	}
 	return joins
 }

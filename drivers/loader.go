@@ -114,7 +114,11 @@ func (l *Loader) rewrite(ctx context.Context, op row.Op, changes row.Changes, co
 		return err
 	}
 	set := l.assignments(w)
-	keys, err := l.stageKeys(ctx, l.Identity, set.staged, set.rows(w.log.Rows(), len(l.Identity)))
+	filter := l.Where
+	if l.Table.Unique(l.Identity) && !slices.ContainsFunc(l.Table.Pick(l.Identity), func(c Column) bool { return !c.NotNull }) {
+		filter = "" // No row outside it can have the same identity.
+	}
+	keys, err := l.stageKeys(ctx, l.Identity, set.staged, set.rows(w.log.Rows(), len(l.Identity)), filter)
 	if err != nil {
 		return err
 	}

@@ -9,17 +9,30 @@ import (
 	"github.com/rowdelta/rowdelta/row"
 )
 
-// Lookup calls found with every row in view, live or not, that has one of the keys. The keys
-// travel to the server in bulk and the rows come back as one result, whatever their number.
+// Lookup calls found with every row in view, live or not, that has one of the keys, which must
+// all differ. The keys travel to the server in bulk, and only then do rows come back.
 func (v *View) Lookup(ctx context.Context, keys Rows, found func(row.Row) error) error {
+	return v.lookup(ctx, keys, allOf(v.Where), found)
+}
+
+// LookupLive is Lookup for live rows only.
+func (v *View) LookupLive(ctx context.Context, keys Rows, found func(row.Row) error) error {
+	return v.lookup(ctx, keys, allOf(v.Where, v.live()), found)
+}
+
+func (v *View) lookup(ctx context.Context, keys Rows, filter string, found func(row.Row) error) error {
 	if v.Table.Missing {
 		return nil
 	}
-	k, err := v.stageKeys(ctx, v.Key, nil, keys)
+	k, err := v.stageKeys(ctx, v.Key, nil, keys, filter)
 	if err != nil {
 		return v.failed("looking up keys in", err)
 	}
-	return v.each(ctx, v.Session.selectList(v.Table.Columns), v.Table.Columns, k.lookups(false, v.Where), found)
+	var queries []string
+	for _, join := range k.joins() {
+		queries = append(queries, " JOIN "+join.Stage+" ON "+join.On)
+	}
+	return v.each(ctx, v.Session.selectList(v.Table.Columns), v.Table.Columns, queries, found)
 }
 
 // Settle is Lookup for keys that only the server can tell apart. It numbers the classes of keys
@@ -28,7 +41,7 @@ func (v *View) Lookup(ctx context.Context, keys Rows, found func(row.Row) error)
 func (v *View) Settle(ctx context.Context, keys Rows, classified func(class int64) error, found func(class int64, r row.Row) error) error {
 	s := v.Session
 	ordinal := s.helper("ordinal", row.Integer)
-	k, err := v.stageKeys(ctx, v.Key, []Column{ordinal}, withOrdinals(keys))
+	k, err := v.stageKeys(ctx, v.Key, []Column{ordinal}, withOrdinals(keys), v.Where)
 	if err != nil {
 		return v.failed("looking up keys in", err)
 	}

@@ -94,15 +94,21 @@ func (d *decoder) appendField(dst []byte, c *Column, value driver.Value) []byte 
 	if value == nil {
 		return row.AppendNull(dst)
 	}
-	dst, mark := row.OpenField(dst)
 	if c.Verbatim {
+		dst, mark := row.OpenField(dst)
 		return row.CloseField(appendText(dst, c, value), mark)
 	}
 	d.text = appendText(d.text[:0], c, value)
-	canonical, _, err := c.Type.Append(dst, d.text)
+	return c.appendCanonical(dst, d.text)
+}
+
+// appendCanonical appends stored text as a packed field.
+func (c *Column) appendCanonical(dst, text []byte) []byte {
+	dst, mark := row.OpenField(dst)
+	canonical, _, err := c.Type.Append(dst, text)
 	if err != nil {
 		// SQLite lets a column hold what its type does not. Such a value equals no valid one.
-		canonical = append(dst, d.text...)
+		canonical = append(dst, text...)
 	}
 	return row.CloseField(canonical, mark)
 }

@@ -5,7 +5,6 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
@@ -33,7 +32,8 @@ type Session struct {
 	tx        Transaction
 	stages    int
 	temporary []string // stages to drop
-	undo      []string // statements that take back DDL that has committed itself
+	undo      []ddl    // DDL that has committed itself
+	lock      *Lock
 	ended     bool
 }
 
@@ -43,7 +43,7 @@ func (d Database) Begin(ctx context.Context, lock *Lock) (*Session, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting: %w", err)
 	}
-	s := &Session{Database: d, conn: conn}
+	s := &Session{Database: d, conn: conn, lock: lock}
 	if s.tx, err = d.Dialect.Begin(ctx, conn, lock); err != nil {
 		s.release(s.tx.Reusable)
 		if errors.Is(err, ErrLocked) {
@@ -119,18 +119,20 @@ func (s *Session) Close() {
 	if !s.ended {
 		_, err = s.exec(ctx, "ROLLBACK")
 	}
-	for len(s.undo) > 0 && err == nil {
-		_, err = s.exec(ctx, s.undo[len(s.undo)-1])
-		if err == nil {
-			s.undo = s.undo[:len(s.undo)-1]
-		}
+	if err == nil {
+		err = s.takeBack(ctx, s.undo)
 	}
 	if s.tx.Unlock != "" && err == nil {
 		_, err = s.exec(ctx, s.tx.Unlock)
 	}
 	s.release(s.tx.Reusable && err == nil)
-	for _, statement := range slices.Backward(s.undo) {
-		_, _ = s.DB.ExecContext(ctx, statement)
+	if err == nil || len(s.undo) == 0 {
+		return
+	}
+	// The lock also waits for the lost connection's last statement.
+	if again, err := s.Begin(ctx, s.lock); err == nil {
+		_ = again.takeBack(ctx, s.undo)
+		again.Close()
 	}
 }
 
@@ -174,9 +176,9 @@ func (s *Session) explain(err error) error {
 }
 
 // stage makes a temporary table that lasts until the session ends.
-func (s *Session) stage(ctx context.Context, columns []Column, keys int, rows Rows) (string, error) {
+func (s *Session) stage(ctx context.Context, stage Stage, rows Rows) (string, error) {
 	s.stages++
-	stage := Stage{Name: "rowdelta_stage" + strconv.Itoa(s.stages), Columns: columns, Keys: keys}
+	stage.Name = "rowdelta_stage" + strconv.Itoa(s.stages)
 	name, err := s.Dialect.Stage(ctx, s.conn, stage, rows)
 	if err == nil && s.tx.Reusable {
 		s.temporary = append(s.temporary, name)

@@ -50,7 +50,7 @@ func (s *Session) roundTrip(ctx context.Context, c Column, values []row.Value) (
 		}()
 	}
 	columns := []Column{staged(c, "value", 0), s.helper("ordinal", row.Integer)}
-	name, err := s.stage(ctx, columns, 0, withOrdinals(row.Stream(slices.Collect(slices.Chunk(row.Row(values), 1))...)))
+	name, err := s.stage(ctx, Stage{Columns: columns}, withOrdinals(row.Stream(slices.Collect(slices.Chunk(row.Row(values), 1))...)))
 	if err != nil {
 		return nil, err
 	}

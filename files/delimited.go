@@ -17,7 +17,7 @@ func openDelimited(ctx context.Context, path string, opts Options) (*source.Sour
 	if err := checkDelimiter(opts.Delimiter); err != nil {
 		return nil, err
 	}
-	text, err := openStream(path, opts)
+	text, err := openStream(ctx, path, opts)
 	if err != nil {
 		return nil, err
 	}

@@ -54,7 +54,7 @@ func (f *jsonFormat) columns() row.Schema {
 }
 
 func (f *jsonFormat) openFile(ctx context.Context, path string, opts Options) (*source.Source, error) {
-	text, err := openStream(path, opts)
+	text, err := openStream(ctx, path, opts)
 	if err != nil {
 		return nil, err
 	}

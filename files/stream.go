@@ -2,6 +2,7 @@ package files
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,8 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/rowdelta/rowdelta/source"
 )
 
 // A stream is the text of a file, unpacked and decoded.
@@ -25,12 +28,17 @@ type stream struct {
 	size   int64
 	stored countingReader
 	file   *os.File
+	// unwatch is set for a stream that may stall.
+	unwatch func()
 }
 
-func openStream(path string, opts Options) (*stream, error) {
+func openStream(ctx context.Context, path string, opts Options) (*stream, error) {
 	s := &stream{name: displayName(path)}
 	if err := s.openFile(path, opts.Stdin); err != nil {
 		return nil, err
+	}
+	if s.path == "" {
+		s.watch(ctx)
 	}
 	s.Reader = &s.stored
 	err := s.unpack(compression(path))
@@ -59,6 +67,18 @@ func (s *stream) openFile(path string, stdin io.Reader) error {
 		s.path, s.size = path, info.Size()
 	}
 	return nil
+}
+
+// watch lets ctx end a read from a pipe whose writer has stalled. The goroutine ends with that read.
+func (s *stream) watch(ctx context.Context) {
+	from := s.stored.Reader
+	reader, writer := io.Pipe()
+	go func() {
+		_, err := io.CopyBuffer(writer, struct{ io.Reader }{from}, make([]byte, source.BlockSize))
+		writer.CloseWithError(err)
+	}()
+	stop := context.AfterFunc(ctx, func() { writer.CloseWithError(context.Cause(ctx)) })
+	s.stored.Reader, s.unwatch = reader, func() { stop(); _ = reader.Close() }
 }
 
 func (s *stream) unpack(extension string) error {
@@ -122,6 +142,9 @@ func (s *stream) explain(err error) error {
 
 // Close releases the file. It leaves standard input open.
 func (s *stream) Close() error {
+	if s.unwatch != nil {
+		s.unwatch()
+	}
 	file := s.file
 	if s.file = nil; file == nil {
 		return nil

@@ -1,13 +1,9 @@
 package modes
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"iter"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -15,109 +11,12 @@ import (
 	"github.com/rowdelta/rowdelta/row"
 )
 
-// sorterShare is the fraction of the memory budget that one sorter may take.
-const sorterShare = 6
-
-// Groups holds whole rows of both sides, and gives them out by key.
-type Groups struct {
-	o               Options
-	mu              sync.Mutex
-	sorter          *spill.Sorter
-	sortKey, packed []byte
-}
-
-func newGroups(o Options) *Groups {
-	return &Groups{o: o, sorter: spill.NewSorter(cmp.Or(o.Memory, DefaultMemory) / sorterShare)}
-}
-
-// The kinds of member, which is the first byte of its packed form.
-const (
-	targetRow byte = iota
-	validRecord
-	invalidRecord
-)
-
-func packRecord(dst []byte, r row.Record) []byte {
-	kind := validRecord
-	if r.Invalid {
-		kind = invalidRecord
-	}
-	return r.Row.Pack(binary.AppendVarint(binary.AppendVarint(append(dst, kind), r.Position), r.Line))
-}
-
-func (g *Groups) unpackInto(group *row.Group, packed []byte) {
-	kind, packed, values := packed[0], packed[1:], make(row.Row, 0, len(g.o.Schema))
-	if kind == targetRow {
-		group.Target = append(group.Target, row.Unpack(values, packed))
-		return
-	}
-	position, n := binary.Varint(packed)
-	line, m := binary.Varint(packed[n:])
-	group.Source = append(group.Source,
-		row.Record{Row: row.Unpack(values, packed[n+m:]), Position: position, Line: line, Invalid: kind == invalidRecord})
-}
-
-func (g *Groups) addRecord(r row.Record) error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.sortKey, g.packed = g.o.Schema.AppendSortKey(g.sortKey[:0], r.Row, g.o.Key), packRecord(g.packed[:0], r)
-	return g.sorter.Add(g.sortKey, g.packed)
-}
-
-func (g *Groups) addTarget(r row.Row) error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.sortKey, g.packed = g.o.Schema.AppendSortKey(g.sortKey[:0], r, g.o.Key), r.Pack(append(g.packed[:0], targetRow))
-	return g.sorter.Add(g.sortKey, g.packed)
-}
-
-func (g *Groups) addToClass(class int64, packed []byte) error {
-	g.sortKey = binary.BigEndian.AppendUint64(g.sortKey[:0], uint64(class))
-	return g.sorter.Add(g.sortKey, packed)
-}
-
-// All yields the groups in key order: the server's, if keys are inexact.
-func (g *Groups) All() iter.Seq2[row.Group, error] {
-	return func(yield func(row.Group, error) bool) {
-		var group row.Group
-		var key []byte
-		for item, err := range g.sorter.All() {
-			if err != nil {
-				yield(row.Group{}, err)
-				return
-			}
-			if !bytes.Equal(item.Key, key) {
-				if key != nil && !yield(group, nil) {
-					return
-				}
-				group, key = row.Group{}, append(key[:0], item.Key...)
-			}
-			g.unpackInto(&group, item.Payload)
-		}
-		if key != nil {
-			yield(group, nil)
-		}
-	}
-}
-
-// Close frees the groups.
-func (g *Groups) Close() { g.sorter.Close() }
-
-// orClosed returns g, unless err says that it is of no use.
-func (g *Groups) orClosed(err error) (*Groups, error) {
-	if err != nil {
-		g.Close()
-		return nil, err
-	}
-	return g, nil
-}
-
 func (f *findings) gatherFromInput(ctx context.Context, src, old Input) (*Groups, error) {
 	g := newGroups(f.Options)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return row.Each(src.Fetch(ctx, f.suspects), g.addRecord) })
 	group.Go(func() error {
-		return row.Each(old.Fetch(ctx, &f.old), func(r row.Record) error { return g.addTarget(r.Row) })
+		return row.Each(old.Fetch(ctx, &f.old), func(r row.Record) error { return g.addStored(r.Row) })
 	})
 	return g.orClosed(group.Wait())
 }
@@ -171,45 +70,59 @@ func Gather(ctx context.Context, records iter.Seq2[row.Record, error], table Tab
 
 // gather also looks up the missing keys, and shows watch the rows that inexact keys find.
 func gather(ctx context.Context, records iter.Seq2[row.Record, error], missing *spill.Log, table Table, o Options, watch func(row.Row)) (*Groups, error) {
-	g, keys, held := newGroups(o), spill.NewLog(), spill.NewLog()
-	defer keys.Close()
+	g := newGroups(o)
+	if o.Inexact {
+		return g.orClosed(g.settle(ctx, records, missing, table, watch))
+	}
+	if err := row.Each(records, g.addRecord); err != nil {
+		return g.orClosed(err)
+	}
+	if err := g.addMissing(missing); err != nil || g.asked.Len() == 0 {
+		return g.orClosed(err)
+	}
+	if o.LiveSuffices {
+		if err := table.LookupLive(ctx, g.unmatched(), g.addStored); err != nil {
+			return g.orClosed(err)
+		}
+	}
+	return g.orClosed(table.Lookup(ctx, g.unmatched(), g.addStored))
+}
+
+// settle files the records, and the rows that the keys find, by what the server takes for one key.
+func (g *Groups) settle(ctx context.Context, records iter.Seq2[row.Record, error], missing *spill.Log, table Table, watch func(row.Row)) error {
+	held := spill.NewLog()
 	defer held.Close()
-	var packed []byte
+	var item []byte
 	err := row.Each(records, func(r row.Record) error {
-		if err := keys.AddRow(r.Row.Pick(o.Key)); err != nil {
-			return err
-		}
-		if !o.Inexact {
-			return g.addRecord(r)
-		}
-		packed = packRecord(packed[:0], r)
-		return held.Add(packed)
+		item = g.packAsked(item[:0], r)
+		return held.Add(item)
 	})
 	if err == nil {
-		err = row.Each(missing.All(), keys.Add)
+		err = row.Each(missing.All(), func(key []byte) error { return held.Add(row.AppendField(item[:0], key)) })
 	}
-	switch {
-	case err != nil || keys.Len() == 0:
-		return g.orClosed(err)
-	case !o.Inexact:
-		return g.orClosed(table.Lookup(ctx, keys.Rows(), g.addTarget))
+	if err != nil || held.Len() == 0 {
+		return err
 	}
+	keys := row.Map(held.All(), func(item []byte) (row.Row, error) {
+		key, _ := row.CutField(item)
+		return row.Unpack(nil, key), nil
+	})
 	next, stop := iter.Pull2(held.All())
 	defer stop()
 	classified := func(class int64) error {
-		record, err, isRecord := next() // The missing keys come last, and have none.
-		if err != nil || !isRecord {
+		item, err, _ := next()
+		if err != nil {
 			return err
 		}
-		return g.addToClass(class, record)
+		return g.asked.addInClass(class, item)
 	}
-	err = table.Settle(ctx, keys.Rows(), classified, func(class int64, r row.Row) error {
+	err = table.Settle(ctx, keys, classified, func(class int64, r row.Row) error {
 		watch(r)
-		packed = r.Pack(append(packed[:0], targetRow))
-		return g.addToClass(class, packed)
+		g.stored.item = r.Pack(g.stored.item[:0])
+		return g.stored.addInClass(class, g.stored.item)
 	})
-	if _, _, left := next(); left && err == nil {
-		err = errors.New("the server did not classify every key")
+	if err == nil && g.asked.Len() != held.Len() {
+		return errors.New("the server did not classify every key")
 	}
-	return g.orClosed(err)
+	return err
 }

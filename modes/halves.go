@@ -32,7 +32,7 @@ func Narrow(ctx context.Context, src Input, table Side, o Options, emit func(pac
 		return Narrowed{}, err
 	}
 	return Narrowed{f.quiet, f.targetRows}, row.Each(f.missing.All(), func(key []byte) error {
-		packed = append(append(packed[:0], targetRow), key...)
+		packed = append(append(packed[:0], missingKey), key...)
 		return emit(packed)
 	})
 }
@@ -42,14 +42,11 @@ func Narrow(ctx context.Context, src Input, table Side, o Options, emit func(pac
 func Resume(ctx context.Context, emitted iter.Seq2[[]byte, error], total Narrowed, table Table, o Options) (*Pairing, error) {
 	missing := spill.NewLog()
 	defer missing.Close()
-	unpacker := Groups{o: o}
 	records := row.Expand(emitted, func(packed []byte) ([]row.Record, error) {
-		if packed[0] == targetRow {
+		if packed[0] == missingKey {
 			return nil, missing.Add(packed[1:])
 		}
-		var one row.Group
-		unpacker.unpackInto(&one, packed)
-		return one.Source, nil
+		return []row.Record{unpackRecord(packed, len(o.Schema))}, nil
 	})
 	groups, err := gather(ctx, records, missing, table, o, func(row.Row) {})
 	return &Pairing{Groups: groups, Mode: Cached, Quiet: total.Quiet, Fresh: &source.Marks{}, TargetRows: total.TargetRows}, err

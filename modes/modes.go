@@ -60,6 +60,7 @@ type Input interface {
 type Table interface {
 	Side
 	Lookup(ctx context.Context, keys iter.Seq2[row.Row, error], found func(row.Row) error) error
+	LookupLive(ctx context.Context, keys iter.Seq2[row.Row, error], found func(row.Row) error) error
 	Settle(ctx context.Context, keys iter.Seq2[row.Row, error], classified func(class int64) error,
 		found func(class int64, r row.Row) error) error
 }
@@ -77,6 +78,8 @@ type Options struct {
 	Ranked bool
 	// Fresh allows [Pairing.Fresh]. The target's scan must then show all its rows.
 	Fresh bool
+	// LiveSuffices says that a key which a scan would show needs none of its other rows.
+	LiveSuffices bool
 	// Inexact says that the table's server can hold different keys equal, and Unique that it keeps
 	// only one of such keys.
 	Inexact, Unique bool

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/dgraph-io/badger/v4"
+	"github.com/gofrs/flock"
 )
 
 // mappedLimit is how many bytes pass through Badger before it is closed and opened again. It maps
@@ -19,7 +20,8 @@ var errDiskFull = errors.New("no space left on device")
 // A store is a Badger database of packed entries, under the keys (side, partition, serial number).
 // A value holds thousands of entries, which makes it some thirty times faster than one for each.
 type store struct {
-	dir      string // empty until needed, for a temporary store
+	dir      string       // empty until needed, for a temporary store
+	claim    *flock.Flock // on a temporary store
 	readOnly bool
 	serial   uint64
 
@@ -83,7 +85,7 @@ func (s *store) use(work func() error) (err error) {
 
 func (s *store) open() (err error) {
 	if s.dir == "" {
-		if s.dir, err = os.MkdirTemp("", "rowdelta-index-"); err != nil {
+		if s.dir, s.claim, err = newScratch(); err != nil {
 			return err
 		}
 	}
@@ -91,10 +93,13 @@ func (s *store) open() (err error) {
 		return errDiskFull
 	}
 	// Only the few keys live in Badger's tree, so its tables and caches can be tiny.
-	s.db, err = badger.Open(badger.DefaultOptions(s.dir).WithReadOnly(s.readOnly).WithLogger(nil).
+	db, err := badger.Open(badger.DefaultOptions(s.dir).WithReadOnly(s.readOnly).WithLogger(nil).
 		WithMetricsEnabled(false).WithDetectConflicts(false).WithCompression(0).WithBlockCacheSize(0).
 		WithMemTableSize(1 << 20).WithNumMemtables(2).WithNumCompactors(2).WithValueThreshold(256).
 		WithValueLogFileSize(512 << 20))
+	if err == nil { // With an error may come a half-made one, whose Close panics.
+		s.db = db
+	}
 	return err
 }
 
@@ -109,7 +114,8 @@ func (s *store) close() (err error) {
 // discard deletes the store. Its contents are of no further use, so nothing here is an error.
 func (s *store) discard() {
 	_ = s.close()
-	if s.dir != "" {
+	if s.claim != nil {
+		_ = s.claim.Unlock()
 		_ = os.RemoveAll(s.dir)
 	}
 }

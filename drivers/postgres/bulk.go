@@ -15,8 +15,14 @@ import (
 	"github.com/rowdelta/rowdelta/row"
 )
 
-// copyChunk is the size of one message to the server. Each costs lib/pq a goroutine.
-const copyChunk = 128 << 10
+const (
+	// copyChunk is the size of one message to the server. Each costs lib/pq a goroutine.
+	copyChunk = 128 << 10
+	// What an index entry can hold, and the most that a stored value adds to its text.
+	maxIndexColumns = 32
+	maxIndexBytes   = 2000
+	fieldOverhead   = 16
+)
 
 // Stage implements [drivers.Bulk].
 func (d Dialect) Stage(ctx context.Context, conn *sqlx.Conn, stage drivers.Stage, rows drivers.Rows) (string, error) {
@@ -24,11 +30,30 @@ func (d Dialect) Stage(ctx context.Context, conn *sqlx.Conn, stage drivers.Stage
 	if _, err := conn.ExecContext(ctx, "CREATE TEMPORARY TABLE "+name+" ("+drivers.Definitions(d, stage.Columns)+") ON COMMIT DROP"); err != nil {
 		return "", err
 	}
-	if _, err := d.copy(ctx, conn, name, stage.Columns, rows); err != nil || stage.Keys == 0 {
+	widest := 0
+	n, err := d.copy(ctx, conn, name, stage.Columns, row.Map(rows, func(r row.Row) (row.Row, error) {
+		width := 0
+		for _, v := range r[:stage.Keys] {
+			width += len(v.Text()) + fieldOverhead
+		}
+		widest = max(widest, width)
+		return r, nil
+	}))
+	if err != nil || stage.Keys == 0 || n == 0 {
 		return name, err
 	}
 	// The planner needs the stage's size; a small sample of its keys is enough.
-	_, err := conn.ExecContext(ctx, "SET LOCAL default_statistics_target = 5; ANALYZE "+name+" ("+drivers.Names(d, stage.Columns[:stage.Keys+1])+")")
+	statement := "SET LOCAL default_statistics_target = 5; ANALYZE " + name + " (" + drivers.Names(d, stage.Columns[:stage.Keys+1]) + ")"
+	// If old statistics say that the filter leaves one row, the stage is searched once for each
+	// that it really leaves, which without an index takes quadratic time.
+	if keys := stage.Columns[:min(stage.Keys, maxIndexColumns)]; stage.Filtered && widest < maxIndexBytes {
+		terms := make([]string, len(keys))
+		for i := range keys {
+			terms[i] = "(" + d.Match(&keys[i], keys[i].Name) + ")"
+		}
+		statement += "; CREATE INDEX ON " + name + " (" + strings.Join(terms, ", ") + ")"
+	}
+	_, err = conn.ExecContext(ctx, statement)
 	return name, err
 }
 

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/lib/pq"
@@ -37,6 +38,26 @@ func (Dialect) Read(c *drivers.Column, ref string) string {
 	default:
 		return ref
 	}
+}
+
+// Join implements [drivers.Joiner]. concat_ws skips NULLs, so just one of each pair appears.
+func (Dialect) Join(refs []string, separator, marker string) string {
+	const pairsPerCall = 49 // A function takes 100 arguments.
+	call := func(arguments []string) string {
+		return "pg_catalog.concat_ws(" + quoteText(separator) + ", " + strings.Join(arguments, ", ") + ")"
+	}
+	var calls []string
+	for some := range slices.Chunk(refs, pairsPerCall) {
+		var pairs []string
+		for _, ref := range some {
+			pairs = append(pairs, ref, "CASE WHEN "+ref+" IS NULL THEN "+quoteText(marker)+" END")
+		}
+		calls = append(calls, call(pairs))
+	}
+	if len(calls) > 1 {
+		calls[0] = call(calls)
+	}
+	return "pg_catalog.textsend(" + calls[0] + ")"
 }
 
 // Match implements [drivers.Syntax].

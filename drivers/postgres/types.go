@@ -93,7 +93,11 @@ func (Dialect) Declare(wanted row.Column, _ bool, _ int) drivers.Column {
 
 // ResultColumn implements [drivers.Catalog].
 func (Dialect) ResultColumn(result *sql.ColumnType) (drivers.Column, bool) {
-	c := column(strings.ToLower(result.DatabaseTypeName()), noModifier)
+	name, modifier := strings.ToLower(result.DatabaseTypeName()), noModifier
+	if precision, scale, _ := result.DecimalSize(); name == "numeric" && precision <= maxPrecision { // More means none.
+		modifier = int(precision<<16+scale) + modifierHeader
+	}
+	c := column(name, modifier)
 	if c.Native == "time" || c.Native == "timetz" {
 		c.Decode = func(dst []byte, v driver.Value) []byte { return appendClock(dst, v, c.Native == "timetz") }
 	}

@@ -4,7 +4,6 @@ package plan
 
 import (
 	"encoding/binary"
-	"iter"
 
 	"github.com/rowdelta/rowdelta/internal/spill"
 	"github.com/rowdelta/rowdelta/row"
@@ -45,16 +44,14 @@ func (p *Plan) Changes(streamed row.Changes) row.Changes {
 				return err
 			}
 		}
-		next, stop := iter.Pull2(p.inserts.All())
-		defer stop()
-		item, err, more := next()
+		held := p.inserts.Read()
 		emitBefore := func(position uint64) error {
-			for ; more && err == nil && binary.BigEndian.Uint64(item.Key) <= position; item, err, more = next() {
-				if err := emit(unpack(item.Payload)); err != nil {
+			for ; held.More && binary.BigEndian.Uint64(held.Key) <= position; held.Next() {
+				if err := emit(unpack(held.Payload)); err != nil {
 					return err
 				}
 			}
-			return err
+			return held.Err
 		}
 		if streamed != nil {
 			err := row.Each(streamed, func(change row.Change) error {

@@ -95,50 +95,74 @@ func (s *Sorter) spill() error {
 	return nil
 }
 
-// All yields the items in order. Each is valid until the next.
-func (s *Sorter) All() iter.Seq2[Item, error] {
-	return func(yield func(Item, error) bool) {
-		if len(s.runs) > 0 {
-			if err := s.merge(yield); err != nil {
-				yield(Item{}, err)
-			}
-			return
-		}
+// Len returns the number of items.
+func (s *Sorter) Len() int64 { return s.log.Len() + int64(len(s.slots)) }
+
+// A Reader stands at one item of a sorter, which is valid until Next.
+type Reader struct {
+	Item
+	// More is false at the end, and after an error.
+	More bool
+	Err  error
+
+	sorter *Sorter
+	slots  []slot  // those to come, if the sorter has not spilled
+	heads  runHeap // otherwise
+}
+
+// Read returns a reader at the least item. It is of no use once another has been added.
+func (s *Sorter) Read() *Reader {
+	r := &Reader{sorter: s}
+	if len(s.runs) == 0 {
 		s.sort()
-		for _, at := range s.slots {
-			if !yield(cutItem(s.bytes(at)), nil) {
-				return
-			}
+		r.slots = s.slots
+		r.Next()
+		return r
+	}
+	if len(s.slots) > 0 {
+		r.Err = s.spill()
+	}
+	s.pages, s.page, s.slots = [][]byte{nil}, 0, nil
+	for i := 0; i < len(s.runs) && r.Err == nil; i++ {
+		head := &runHead{reader: s.log.reader(s.runs[i].start, s.runs[i].end, s.runs[i].count), order: i}
+		r.heads, r.Err = append(r.heads, head), head.advance()
+	}
+	if r.More = r.Err == nil; r.More {
+		heap.Init(&r.heads)
+		r.Item = r.heads[0].item
+	}
+	return r
+}
+
+// Next moves on.
+func (r *Reader) Next() {
+	if r.heads == nil {
+		if r.More = len(r.slots) > 0; r.More {
+			r.Item, r.slots = cutItem(r.sorter.bytes(r.slots[0])), r.slots[1:]
 		}
+		return
+	}
+	if r.heads[0].reader.left == 0 {
+		heap.Pop(&r.heads)
+	} else if r.Err = r.heads[0].advance(); r.Err == nil {
+		heap.Fix(&r.heads, 0)
+	}
+	if r.More = r.Err == nil && len(r.heads) > 0; r.More {
+		r.Item = r.heads[0].item
 	}
 }
 
-func (s *Sorter) merge(yield func(Item, error) bool) error {
-	if len(s.slots) > 0 {
-		if err := s.spill(); err != nil {
-			return err
+// All yields the items in order. Each is valid until the next.
+func (s *Sorter) All() iter.Seq2[Item, error] {
+	return row.Produce(func(emit func(Item) error) error {
+		r := s.Read()
+		for ; r.More; r.Next() {
+			if err := emit(r.Item); err != nil {
+				return err
+			}
 		}
-	}
-	s.pages, s.slots = [][]byte{nil}, nil
-	heads := make(runHeap, len(s.runs))
-	for i, r := range s.runs {
-		heads[i] = &runHead{reader: s.log.reader(r.start, r.end, r.count), order: i}
-		if err := heads[i].advance(); err != nil {
-			return err
-		}
-	}
-	heap.Init(&heads)
-	for len(heads) > 0 && yield(heads[0].item, nil) {
-		if heads[0].reader.left == 0 {
-			heap.Pop(&heads)
-			continue
-		}
-		if err := heads[0].advance(); err != nil {
-			return err
-		}
-		heap.Fix(&heads, 0)
-	}
-	return nil
+		return r.Err
+	})
 }
 
 // Close frees the sorter.

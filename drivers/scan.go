@@ -1,0 +1,190 @@
+package drivers
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"database/sql/driver"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rowdelta/rowdelta/row"
+)
+
+// batchSize keeps a batch in the core's cache.
+const batchSize = 64 << 10
+
+// Scan gives every live row to visit, on up to that many connections.
+func (v *View) Scan(ctx context.Context, workers int, visit row.Visitor) error {
+	if v.Table.Missing {
+		return nil
+	}
+	parts, share, err := v.split(ctx, workers)
+	if err != nil {
+		return v.failed("reading", err)
+	}
+	// Whoever is free takes the next part, so all are read even if no other connection is to be had.
+	pending := make(chan string, len(parts))
+	for _, part := range parts {
+		pending <- part
+	}
+	close(pending)
+	group, groupCtx := errgroup.WithContext(ctx)
+	read := func(s *Session, worker int) error {
+		for part := range pending {
+			if err := v.scan(groupCtx, s, where(v.Where, v.live(), part), worker, visit); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	for worker := 1; worker < min(workers, len(parts)); worker++ {
+		group.Go(func() error {
+			s := v.Session.sibling(groupCtx, share)
+			if s == nil {
+				return nil
+			}
+			defer s.Close()
+			return read(s, worker)
+		})
+	}
+	group.Go(func() error { return read(v.Session, 0) })
+	return group.Wait()
+}
+
+func (v *View) split(ctx context.Context, workers int) (parts []string, share string, err error) {
+	const partsPerWorker = 4 // evens out parts that hold more live rows than others
+	splitter, ok := v.Session.Dialect.(Splitter)
+	if !ok || workers < 2 || v.Session.DB.Stats().MaxOpenConnections > 0 {
+		return []string{""}, "", nil
+	}
+	return splitter.Split(ctx, v.Session.conn, v.Table, workers*partsPerWorker)
+}
+
+// sibling returns another session with the same snapshot, or nil if the server gives none.
+func (s *Session) sibling(ctx context.Context, share string) *Session {
+	conn, err := s.DB.Connx(ctx)
+	if err != nil {
+		return nil
+	}
+	other := &Session{Database: s.Database, conn: conn}
+	if _, err := other.exec(ctx, share); err != nil {
+		other.Close()
+		return nil
+	}
+	return other
+}
+
+// ScanInOrder gives every live row to visit, by key ascending and then by rank descending.
+func (v *View) ScanInOrder(ctx context.Context, visit row.Visitor) error {
+	if v.Table.Missing {
+		return nil
+	}
+	terms := v.order()
+	for _, c := range v.Rank {
+		terms = append(terms, v.Session.qualified(v.Table, c)+" DESC")
+	}
+	return v.scan(ctx, v.Session, where(v.Where, v.live())+" ORDER BY "+strings.Join(terms, ", "), 0, visit)
+}
+
+func (v *View) order() []string {
+	terms := make([]string, len(v.Key))
+	for i, c := range v.Key {
+		terms[i] = v.Session.Dialect.Order(&v.Table.Columns[c], v.Session.qualified(v.Table, c))
+	}
+	return terms
+}
+
+// qualified names a column in ORDER BY, where its bare name could mean an item of the select list.
+func (s *Session) qualified(t *Table, column int) string {
+	return t.SQL + "." + s.Dialect.Quote(t.Columns[column].Name)
+}
+
+func (v *View) scan(ctx context.Context, s *Session, clauses string, worker int, visit row.Visitor) error {
+	columns := v.Table.Pick(slices.Concat(v.Key, v.Rank, v.Values))
+	keyEnd, valuesStart := len(v.Key), len(v.Key)+len(v.Rank)
+	d := decoder{columns: columns}
+	list, packValues := v.readValues(&d, valuesStart)
+	var batch row.Batch
+	var visitErr error
+	err := s.query(ctx, "SELECT "+list+" FROM "+v.Table.SQL+clauses, func(values []driver.Value) error {
+		batch.Data = d.pack(batch.Data, values, 0, keyEnd)
+		end := len(batch.Data)
+		batch.Data = packValues(batch.Data, values)
+		var rank int64
+		if len(v.Rank) > 0 {
+			rank = d.rank(&columns[keyEnd], values[keyEnd])
+		}
+		if batch.Add(end, rank); len(batch.Data) >= batchSize {
+			visitErr = visit(worker, &batch)
+			batch.Reset()
+		}
+		return visitErr
+	})
+	switch {
+	case visitErr != nil:
+		return visitErr
+	case err != nil:
+		return v.failed("reading", err)
+	default:
+		return visit(worker, &batch)
+	}
+}
+
+// readValues returns a scan's select list, and what packs the columns from start on.
+func (v *View) readValues(d *decoder, start int) (list string, pack func(dst []byte, values []driver.Value) []byte) {
+	s := v.Session
+	joiner, ok := s.Dialect.(Joiner)
+	if !ok || len(v.Values) < 2 {
+		return s.selectList(d.columns), func(dst []byte, values []driver.Value) []byte { return d.pack(dst, values, start, len(values)) }
+	}
+	refs := make([]string, len(v.Values))
+	for i, c := range v.Values {
+		refs[i] = v.ref(c)
+	}
+	marker := rand.Text()[:16] // No stored text will be this.
+	list = s.selectList(d.columns[:start]) + ", " + joiner.Join(refs, string(separator), marker)
+	return list, func(dst []byte, values []driver.Value) []byte {
+		return packJoined(dst, d.columns[start:], values[start].([]byte), marker)
+	}
+}
+
+// separator is ASCII's own for the units of a record.
+const separator = '\x1f'
+
+// packJoined appends joined texts as packed fields. If a text has the separator in it, they equal
+// no source row's, and so the row is looked up whole.
+func packJoined(dst []byte, columns []Column, joined []byte, marker string) []byte {
+	for i := range columns {
+		c, text := &columns[i], joined
+		if end := bytes.IndexByte(joined, separator); end >= 0 {
+			text, joined = joined[:end], joined[end+1:]
+		} else {
+			joined = nil
+		}
+		switch {
+		case string(text) == marker:
+			dst = row.AppendNull(dst)
+		case c.Verbatim && c.Type.Kind != row.Boolean:
+			dst = row.AppendField(dst, text)
+		default:
+			dst = c.appendCanonical(dst, text)
+		}
+	}
+	if joined != nil {
+		dst = row.AppendNull(dst) // one field too many
+	}
+	return dst
+}
+
+// rank reads a value as an integer. NULL counts as the least.
+func (d *decoder) rank(c *Column, value driver.Value) int64 {
+	if n, ok := value.(int64); ok {
+		return n
+	}
+	var buf [32]byte
+	text, _ := row.CutField(d.appendField(buf[:0], c, value))
+	return row.Of(string(text)).Rank()
+}
