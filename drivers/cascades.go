@@ -34,7 +34,7 @@ func (l *Loader) Dependent(ctx context.Context, rows Rows) (string, error) {
 	if err != nil {
 		return "", l.failed("reading the foreign keys to", err)
 	}
-	keys, err := l.stageKeys(ctx, l.Identity, nil, picked(rows, l.Identity))
+	keys, err := l.stageKeys(ctx, l.Identity, nil, picked(rows, l.Identity), "")
 	if err != nil {
 		return "", l.failed("looking up keys in", err)
 	}
