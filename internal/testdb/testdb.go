@@ -93,10 +93,12 @@ func (e *Engine) New(t testing.TB) *DB {
 	}
 	admin := e.Connect(t, e.server(t))
 	admin.SetMaxIdleConns(0)
-	name, drop := "rowdelta_"+strings.ToLower(rand.Text()[:12]), ""
+	name, turn, drop := "rowdelta_"+strings.ToLower(rand.Text()[:12]), "", ""
 	address, _ := url.Parse(admin.Address) // It has been opened.
 	switch e {
 	case SQLServer:
+		// Two statements that create databases at once can fail. The lock ends with its connection.
+		turn = "EXEC sp_getapplock 'rowdelta tests', 'Exclusive', 'Session'; "
 		query := address.Query()
 		query.Set("database", name)
 		address.RawQuery = query.Encode()
@@ -106,9 +108,9 @@ func (e *Engine) New(t testing.TB) *DB {
 	default:
 		address.Path = "/" + name
 	}
-	admin.Run("CREATE DATABASE " + name)
+	admin.Run(turn + "CREATE DATABASE " + name)
 	t.Cleanup(func() {
-		if _, err := admin.Exec("DROP DATABASE " + name + drop); err != nil { //nolint:noctx // The test's context has ended.
+		if _, err := admin.Exec(turn + "DROP DATABASE " + name + drop); err != nil { //nolint:noctx // The test's context has ended.
 			t.Logf("dropping database %s: %v", name, err)
 		}
 	})
