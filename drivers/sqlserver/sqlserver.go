@@ -125,7 +125,8 @@ func (Dialect) Write(ctx context.Context, conn *sqlx.Conn, statement string) (co
 // NextValues implements [drivers.Sequencer].
 func (d Dialect) NextValues(ctx context.Context, conn *sqlx.Conn, sequence drivers.Name, n int) ([]int64, error) {
 	const maxDraw = 1000 // the rows of one VALUES
-	switch found, err := d.locate(ctx, conn, sequence); {
+	found, err := d.locate(ctx, conn, sequence)
+	switch {
 	case err != nil:
 		return nil, err
 	case found.Kind != sequenceObject:
@@ -134,7 +135,7 @@ func (d Dialect) NextValues(ctx context.Context, conn *sqlx.Conn, sequence drive
 	values := make([]int64, 0, n)
 	for ; n > 0; n -= maxDraw {
 		var drawn []int64
-		if err := conn.SelectContext(ctx, &drawn, d.draw(sequence, min(n, maxDraw))); err != nil {
+		if err := conn.SelectContext(ctx, &drawn, d.draw(found, min(n, maxDraw))); err != nil {
 			return nil, err
 		}
 		values = append(values, drawn...)
@@ -143,6 +144,6 @@ func (d Dialect) NextValues(ctx context.Context, conn *sqlx.Conn, sequence drive
 }
 
 // draw returns a query for the next n values. NEXT VALUE FOR allows no TOP.
-func (d Dialect) draw(sequence drivers.Name, n int) string {
-	return "SELECT NEXT VALUE FOR " + d.qualify(sequence.Split()) + " FROM (VALUES (0)" + strings.Repeat(", (0)", n-1) + ") draws (zero)"
+func (d Dialect) draw(sequence object, n int) string {
+	return "SELECT NEXT VALUE FOR " + d.qualify(sequence.Schema, sequence.Name) + " FROM (VALUES (0)" + strings.Repeat(", (0)", n-1) + ") draws (zero)"
 }
