@@ -67,8 +67,10 @@ func (s typeSample) literal(e *testdb.Engine, value string) string {
 		return quoted
 	case e == testdb.SQLServer && isBytes:
 		return "0x" + digits
-	case e == testdb.SQLServer:
+	case e == testdb.SQLServer && strings.Contains(s.declared, "char"):
 		return "N" + quoted
+	case e == testdb.SQLServer:
+		return quoted
 	case isBytes:
 		return "X'" + digits + "'"
 	case strings.HasPrefix(s.declared, "bit"):
@@ -157,7 +159,7 @@ func TestValuesCrossEngines(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, from *testdb.Engine) {
 		testdb.Each(t, func(t *testing.T, to *testdb.Engine) {
 			here, there := sampleDB(t, from), to.New(t)
-			set := sampleSet(slices.DeleteFunc(slices.Clone(typeSamples[from]), func(s typeSample) bool { return !s.fits(to) }))
+			set := sampleSet(slices.DeleteFunc(slices.Clone(typeSamples[from]), func(s typeSample) bool { return !strings.Contains(s.works, to.Name) }))
 			set.fill(here, "original")
 			t.Run("table", func(t *testing.T) {
 				set.crossAndReturn(t, here, there, "by_table", func(db *testdb.DB, table string) rowdelta.Dataset {
@@ -197,7 +199,7 @@ func (set sampleSet) crossAndReturn(t *testing.T, here, there *testdb.DB, table 
 func TestValuesBeyondAnEngineAreErrors(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, from *testdb.Engine) {
 		testdb.Each(t, func(t *testing.T, to *testdb.Engine) {
-			beyond := slices.DeleteFunc(slices.Clone(typeSamples[from]), func(s typeSample) bool { return s.fits(to) })
+			beyond := slices.DeleteFunc(slices.Clone(typeSamples[from]), func(s typeSample) bool { return !strings.Contains(s.fails, to.Name) })
 			for _, s := range beyond {
 				here, set := sampleDB(t, from), sampleSet{s}
 				set.fill(here, "original")

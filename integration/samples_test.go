@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/rowdelta/rowdelta/internal/testdb"
@@ -10,21 +11,24 @@ import (
 type typeSample struct {
 	declared string
 	values   []string
-	// only names the engines that have a type for all of the values, unless all do.
-	only string
+	// works names the engines that hold all the values, and fails those that must refuse some.
+	// An engine in neither has servers of both kinds.
+	works, fails string
 }
 
 func valuesOf(declared string, values ...string) typeSample {
-	return typeSample{declared: declared, values: values}
+	return typeSample{declared: declared, values: values, works: "sqlite postgres mysql sqlserver"}
 }
 
-func (s typeSample) onlyOn(engines string) typeSample {
-	s.only = engines
+func (s typeSample) onlyOn(engines ...string) typeSample {
+	s.fails = strings.Join(slices.DeleteFunc(strings.Fields(s.works), func(e string) bool { return slices.Contains(engines, e) }), " ")
+	s.works = strings.Join(engines, " ")
 	return s
 }
 
-func (s typeSample) fits(e *testdb.Engine) bool {
-	return s.only == "" || strings.Contains(s.only, e.Name)
+// zeroByte is text that PostgreSQL cannot hold. SQL Server can, but Babelfish cannot.
+func zeroByte(declared string) typeSample {
+	return typeSample{declared: declared, values: []string{"a\x00b"}, works: "sqlite mysql", fails: "postgres"}
 }
 
 var (
@@ -54,7 +58,7 @@ var typeSamples = map[*testdb.Engine][]typeSample{
 		valuesOf("numeric", "9223372036854775807", "0.000000000000001"),
 		valuesOf("boolean", "0", "1"),
 		valuesOf("text", awkwardTexts...),
-		valuesOf("text", "a\x00b").onlyOn("sqlite mysql sqlserver"),
+		zeroByte("text"),
 		valuesOf("varchar(3)", "", "007", "😀😀😀"),
 		valuesOf("blob", awkwardBytes...),
 		valuesOf("date", "0001-01-01", "9999-12-31"),
@@ -84,7 +88,7 @@ var typeSamples = map[*testdb.Engine][]typeSample{
 		valuesOf("date", "0001-01-01", "1582-10-10", "9999-12-31"),
 		valuesOf("date", "-infinity", "0044-03-15 BC", "10000-01-01", "infinity").onlyOn("postgres"),
 		valuesOf("time", "00:00:00", "23:59:59.999999"),
-		valuesOf("time(0)", "24:00:00"),
+		valuesOf("time(0)", "24:00:00").onlyOn("sqlite", "postgres", "mysql"),
 		valuesOf("timetz", "00:00:00+14", "23:59:59.999999-05:30"),
 		valuesOf("timestamp", "0001-01-01 00:00:00", "9999-12-31 23:59:59.999999"),
 		valuesOf("timestamp(0)", "-infinity", "2026-03-29 02:30:00", "infinity").onlyOn("postgres"),
@@ -127,7 +131,7 @@ var typeSamples = map[*testdb.Engine][]typeSample{
 		valuesOf("varchar(3) CHARACTER SET cp1251", "Жук"),
 		valuesOf("varchar(3) CHARACTER SET utf16", "😀é "),
 		valuesOf("text CHARACTER SET utf8mb4", awkwardTexts...),
-		valuesOf("text CHARACTER SET utf8mb4", "a\x00b").onlyOn("sqlite mysql sqlserver"),
+		zeroByte("text CHARACTER SET utf8mb4"),
 		valuesOf("binary(2)", `\x0000`, `\xff00`),
 		valuesOf("blob", awkwardBytes...),
 		valuesOf("enum('b','a','1')", "1", "a", "b"),
