@@ -62,6 +62,8 @@ func (s *syncing) bindHistory(ctx context.Context, compared []int, effective int
 			"use sync, or a table with a generated key", t.Name, strings.Join(b.Schema.Pick(b.Key).Names(), ", "))
 	}
 	s.judge = keeper.Group
+	// Without an index, finding the keys that have no current version would take a second scan.
+	s.options.LiveSuffices = keeper.CurrentSuffices() && t.Indexed(b.Key)
 	s.expectUnchanged(keeper, effective)
 	if comparer.GeneratedKey != row.None {
 		identify(s.loader, comparer.GeneratedKey)

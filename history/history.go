@@ -52,6 +52,9 @@ func (k *Keeper) Compared() []int { return k.compared }
 // Versioned reports whether a change can make a new version: whether any column is of type 2.
 func (k *Keeper) Versioned() bool { return len(k.type2) > 0 }
 
+// CurrentSuffices reports whether a key that has a current version needs none of its others.
+func (k *Keeper) CurrentSuffices() bool { return len(k.type1) == 0 && !k.dated() }
+
 // Group takes one key's source rows and all its versions. It returns a verdict per source row, or
 // a Delete for a version that is closed, as a comparison would; and the updates and inserts to make.
 func (k *Keeper) Group(g row.Group) (verdicts, writes []row.Change, err error) {
