@@ -40,6 +40,7 @@ type comparison struct {
 	changedBy             []int64
 	identical, duplicates source.Marks // only those that are diverted
 	totals                feed.Totals
+	scanned               int64 // rows of the latest scan
 }
 
 // compareAs starts a comparison in a layout. The caller completes the binding, and then calls start.
@@ -47,8 +48,8 @@ func (r *run) compareAs(layout row.Schema, o *offer) (c *comparison, err error) 
 	c = &comparison{run: r, binding: feed.Binding{
 		Schema: r.inZone(layout), Notation: r.notation(), Workers: modes.Workers(r.Memory),
 		Divert: r.Divert.Invalid != "", MaxInvalid: defaultMaxInvalid,
-		Progress: func(rows int64) { r.advance(func(p *Progress) { p.Rows += rows }) },
 	}}
+	c.binding.Progress = c.read
 	if r.MaxInvalid != nil {
 		c.binding.MaxInvalid = *r.MaxInvalid
 	}
@@ -132,12 +133,32 @@ func (c *comparison) start(spool *feed.Spool) {
 	c.place, c.count = c.feed.Place, c.feed.Totals
 }
 
+// read counts rows that a scan has read. A second scan shows only once it is ahead of the first.
+func (c *comparison) read(rows int64) {
+	c.advance(func(p *Progress) {
+		if c.scanned += rows; p.Stage == "comparing" {
+			p.Rows = max(p.Rows, c.scanned)
+		}
+	})
+}
+
+// recounted is a feed whose scans each count their rows from zero.
+type recounted struct {
+	*feed.Feed
+	c *comparison
+}
+
+func (r recounted) Scan(ctx context.Context, workers int, visit row.Visitor) error {
+	r.c.advance(func(*Progress) { r.c.scanned = 0 })
+	return r.Feed.Scan(ctx, workers, visit)
+}
+
 // pair reads both sides.
 func (c *comparison) pair(ctx context.Context, target modes.Side) error {
 	if v, ok := target.(*drivers.View); ok && c.Mode != modes.Row && !c.options.Exhaustive {
 		v.Values = c.binding.Values // Otherwise every row is looked up anyway.
 	}
-	pairing, err := modes.Pair(ctx, c.feed, target, c.pairingOptions())
+	pairing, err := modes.Pair(ctx, recounted{c.feed, c}, target, c.pairingOptions())
 	if err == nil {
 		c.adopt(pairing)
 	}
@@ -153,6 +174,7 @@ func (c *comparison) pairingOptions() modes.Options {
 }
 
 func (c *comparison) adopt(p *modes.Pairing) {
+	c.enter("planning")
 	c.later(p.Close)
 	c.pairing, c.summary.Mode = p, p.Mode
 	c.summary.Identical += p.Quiet

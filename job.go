@@ -197,7 +197,7 @@ const (
 
 // Progress is how far a run has come.
 type Progress struct {
-	// Stage is "waiting", "comparing" or "writing".
+	// Stage is "waiting" for the lock, "reading" the source's start, "comparing", "planning" or "writing".
 	Stage string
 	// Rows counts the rows of this stage so far. Fraction is its part that is done, or negative
 	// if that is unknown.
