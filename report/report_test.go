@@ -96,12 +96,13 @@ func assertContains(t *testing.T, got string, parts ...string) {
 	}
 }
 
+// The changed row keeps its shelf, which only the old side has.
 func TestCSV(t *testing.T) {
 	c := products()
 	assertEqual(t, c.render(t, report.CSV), `id,name,price,shelf,active,flag
 1,"=""a"",
 <b>",12345678901234567.80,,true,new
-2,"",1.75,,true,changed
+2,"",1.75,A1,true,changed
 3,,NaN,A1,,deleted
 4,NULL,2.00,,true,identical
 `)
