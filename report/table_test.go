@@ -15,6 +15,7 @@ func TestTableTellsValuesApart(t *testing.T) {
 	assertContains(t, products().render(t, report.Table),
 		`NULL → ""`, `name="NULL"`, "name=NULL", `name="=\"a\",\n<b>"`, "Only in old, not compared: shelf")
 	assertContains(t, edit("a b", "a\u00a0b").render(t, report.Table), `a b → "a\u00a0b"`)
+	assertContains(t, edit("caf\u00e9", "cafe\u0301").render(t, report.Table), `café → "cafe\u0301"`)
 	assertContains(t, edit("a", "a ").render(t, report.Table), `a → "a "`)
 	assertContains(t, edit(`a\n`, "a\n").render(t, report.Table), `a\n → "a\n"`)
 }

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mattn/go-runewidth"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/rowdelta/rowdelta/row"
 )
@@ -49,7 +50,7 @@ func spell(v row.Value) string {
 	case v == row.Unset:
 		return ""
 	case v.Present() && needsQuotes(text):
-		return strconv.Quote(text)
+		return quoted(text)
 	default:
 		return v.String()
 	}
@@ -57,8 +58,16 @@ func spell(v row.Value) string {
 
 func needsQuotes(text string) bool {
 	return text == "" || text == row.Null.String() || text[0] == '"' || text[0] == ' ' || text[len(text)-1] == ' ' ||
-		strings.Contains(text, arrow) || !utf8.ValidString(text) ||
+		strings.Contains(text, arrow) || !utf8.ValidString(text) || !norm.NFC.IsNormalString(text) ||
 		strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) })
+}
+
+// quoted escapes all but ASCII in text with loose accents, which looks the same as its composed form.
+func quoted(text string) string {
+	if norm.NFC.IsNormalString(text) {
+		return strconv.Quote(text)
+	}
+	return strconv.QuoteToASCII(text)
 }
 
 // fit cuts text to a number of terminal cells.
@@ -73,7 +82,7 @@ func contrast(before, after row.Value, width int) (string, string) {
 	}
 	// Where only one is quoted they would differ from the start, so they are compared as quoted.
 	if before.Present() && after.Present() && needsQuotes(before.Text()) != needsQuotes(after.Text()) {
-		a, b = strconv.Quote(before.Text()), strconv.Quote(after.Text())
+		a, b = quoted(before.Text()), quoted(after.Text())
 	}
 	common := commonPrefix(a, b)
 	if excess := runewidth.StringWidth(a[:common]) - width/3; excess > 1 {
