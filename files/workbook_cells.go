@@ -82,6 +82,10 @@ func markOfCode(code string) string {
 	for _, section := range parser.Parse(code) {
 		for _, token := range section.Items {
 			switch token.TType {
+			case nfp.TokenTypeZeroPlaceHolder, nfp.TokenTypeHashPlaceHolder:
+				if letters == "" { // The letters that follow are a unit, as in 0.00 USD.
+					return ""
+				}
 			case nfp.TokenTypeElapsedDateTimes:
 				return durationMark
 			case nfp.TokenTypeDateTimes:
