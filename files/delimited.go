@@ -117,7 +117,7 @@ func (f *delimitedFormat) Open(block source.Block) (source.Cursor, error) {
 	if err := checkUTF8(block, f.newline); err != nil {
 		return nil, err
 	}
-	c := &delimitedCursor{tokenizer: newTokenizer(f.dialect, f.nulls, block), layout: f.layout}
+	c := &delimitedCursor{tokenizer: f.tokenize(block, f.nulls), layout: f.layout}
 	if f.layout.least() == len(f.layout.columns) {
 		c.usual = len(f.layout.columns)
 	}

@@ -1,6 +1,9 @@
 package files
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 type textCase struct {
 	name, text string
@@ -54,4 +57,22 @@ func TestFields(t *testing.T) {
 		{name: "unknown encoding", text: "a\n", opts: Options{Encoding: "morse"}, want: `error: a.csv: --encoding "morse"`},
 		{name: "quote as delimiter", text: "a\n", opts: Options{Delimiter: '"'}, want: "error: --delimiter"},
 	})
+}
+
+func TestSpaceAfterTheDelimiter(t *testing.T) {
+	runTextCases(t, "a.csv", []textCase{
+		{name: "plain", text: "a, b, c\n1, x,  y\n2, , \n3, NA,\n", opts: Options{Null: []string{"NA"}}, want: "a|b|c\n2 1|x| y\n3 2|~|~\n4 3|~|~"},
+		{name: "quoted", text: "\"a\", \"b, c\"\n1, \"x, \"\"y\"\"\"\n2,\" z\"\n", want: "a|b, c\n2 1|x, \"y\"\n3 2| z"},
+		{name: "line break", text: "a; b\n1; \"x\ny\"\n2; z\n", want: "a|b\n2 1|x\ny\n4 2|z"},
+		{name: "no header", text: "1, x\n2, y\n", opts: Options{Columns: []string{"a", "b"}}, want: "a|b\n1 1|x\n2 2|y"},
+		{name: "only in the header", text: "a, b\n1,x\n2,y\n3, z\n", want: "a|b\n2 1|x\n3 2|y\n4 3| z"},
+		{name: "only in the rows", text: "a,b\n1, x\n", want: "a|b\n2 1| x"},
+		{name: "unclosed quote", text: "a, b\n1, x\n2, \"y\n", want: "error: a.csv line 3: a quote opens"},
+	})
+
+	const rows = 100_000 // several blocks
+	write(t, "a.csv", "a, b\n"+strings.Repeat("1, \"x\ny\"\n", rows))
+	if got := strings.Count(dump(t, "a.csv", Options{}), " 1|x\ny"); got != rows {
+		t.Errorf("got %d rows", got)
+	}
 }

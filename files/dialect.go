@@ -3,6 +3,8 @@ package files
 import (
 	"bytes"
 	"fmt"
+
+	"github.com/rowdelta/rowdelta/source"
 )
 
 const quote = '"'
@@ -14,6 +16,8 @@ type dialect struct {
 	delimiter []byte
 	// newline is \n, with or without \r before it, or else \r.
 	newline byte
+	// spaced says that a space after a delimiter belongs to the delimiter, as in 1, "Ann".
+	spaced bool
 }
 
 // openingQuote returns the position of the next quote that starts a field, or len(text). Text
@@ -22,6 +26,9 @@ func (d *dialect) openingQuote(text []byte, from int) int {
 	for {
 		at := indexFrom(text, from, quote)
 		if at == len(text) || at == 0 || text[at-1] == d.newline || d.followsDelimiter(text, at) {
+			return at
+		}
+		if d.spaced && text[at-1] == ' ' && at > 1 && d.followsDelimiter(text, at-1) {
 			return at
 		}
 		from = at + 1
@@ -33,6 +40,26 @@ func (d *dialect) followsDelimiter(text []byte, at int) bool {
 		return text[at-1] == d.delimiter[0]
 	}
 	return bytes.HasSuffix(text[:at], d.delimiter)
+}
+
+// tokenize returns a tokenizer of the block, or of a copy without the spaces of spaced delimiters.
+func (d dialect) tokenize(block source.Block, nulls []string) tokenizer {
+	if !d.spaced {
+		return newTokenizer(d, nulls, block)
+	}
+	text, spaced := block.Data, append(bytes.Clone(d.delimiter), ' ')
+	block.Data = make([]byte, 0, len(text))
+	for from := 0; from < len(text); {
+		open := d.openingQuote(text, from)
+		block.Data = append(block.Data, bytes.ReplaceAll(text[from:open], spaced, d.delimiter)...)
+		if from = open; open < len(text) {
+			closing, _ := closingQuote(text, open)
+			from = min(closing+1, len(text))
+			block.Data = append(block.Data, text[open:from]...)
+		}
+	}
+	d.spaced = false
+	return newTokenizer(d, nulls, block)
 }
 
 // closingQuote returns the position of the quote that ends the field opened at open, or

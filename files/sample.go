@@ -15,6 +15,8 @@ type line struct {
 	afterBlank bool
 	// broken says that its quotes make no sense.
 	broken bool
+	// spaced and tight count the cells after the first that started with a space, and with other text.
+	spaced, tight int
 }
 
 // A sample collects the first lines of a file or a sheet.
@@ -25,6 +27,13 @@ type sample struct {
 
 func (s *sample) add(l line) {
 	for i, cell := range l.cells {
+		switch {
+		case i == 0 || cell == "":
+		case cell[0] == ' ':
+			l.spaced++
+		default:
+			l.tight++
+		}
 		l.cells[i] = strings.TrimSpace(cell)
 	}
 	l.afterBlank, s.afterBlank = s.afterBlank, l.filled() == 0

@@ -34,13 +34,13 @@ func (r reading) isTable() bool {
 // sniff finds the delimiter and the header. Last says that the head is all there is.
 func sniff(head source.Block, last bool, newline byte, opts Options) (reading, error) {
 	if opts.Delimiter != 0 {
-		r := read(dialect{utf8.AppendRune(nil, opts.Delimiter), newline}, head, last, opts)
+		r := read(dialect{delimiter: utf8.AppendRune(nil, opts.Delimiter), newline: newline}, head, last, opts)
 		return r, r.doubt
 	}
-	single := read(dialect{[]byte{newline}, newline}, head, last, opts)
+	single := read(dialect{delimiter: []byte{newline}, newline: newline}, head, last, opts)
 	var tables []reading
 	for _, delimiter := range []byte(usualDelimiters) {
-		r := read(dialect{[]byte{delimiter}, newline}, head, last, opts)
+		r := read(dialect{delimiter: []byte{delimiter}, newline: newline}, head, last, opts)
 		if r.isTable() && r.named >= single.named {
 			tables = append(tables, r)
 		}
@@ -62,7 +62,28 @@ func compareReadings(a, b reading) int {
 	return cmp.Or(cmp.Compare(b.named, a.named), cmp.Compare(b.fitting, a.fitting), cmp.Compare(b.width, a.width))
 }
 
+// read reads the head with a delimiter, and again if that proves to have a space after it.
 func read(d dialect, head source.Block, last bool, opts Options) reading {
+	r := readAs(d, head, last, opts)
+	if d.spaced = isSpaced(r.lines); d.spaced {
+		return readAs(d, head, last, opts)
+	}
+	return r
+}
+
+// isSpaced reports whether a space follows each delimiter of the first line, and most of those below.
+func isSpaced(lines []line) bool {
+	if len(lines) == 0 || lines[0].spaced == 0 || lines[0].tight > 0 {
+		return false
+	}
+	balance := 0
+	for _, l := range lines[1:] {
+		balance += l.spaced - l.tight
+	}
+	return balance >= 0
+}
+
+func readAs(d dialect, head source.Block, last bool, opts Options) reading {
 	if !last {
 		head.Data = head.Data[:d.wholeRecords(head.Data)]
 	}
@@ -94,7 +115,7 @@ func sampleLines(d dialect, head source.Block) ([]line, error) {
 		found sample
 		rec   source.Record
 	)
-	for t := newTokenizer(d, nil, head); !found.full(); {
+	for t := d.tokenize(head, nil); !found.full(); {
 		if ok, err := t.Next(&rec); !ok || err != nil {
 			return found.lines, err
 		}

@@ -132,7 +132,7 @@ func eachRecord(src *source.Source, visit func(*source.Record)) error {
 
 func TestNextDoesNotAllocate(t *testing.T) {
 	text := bytes.Repeat([]byte("1,\"a \"\"b\"\"\",,plain\r\n"), 200)
-	cursor := newTokenizer(dialect{[]byte{','}, '\n'}, []string{"NULL"}, source.Block{Data: text})
+	cursor := newTokenizer(dialect{delimiter: []byte{','}, newline: '\n'}, []string{"NULL"}, source.Block{Data: text})
 	var rec source.Record
 	if allocs := testing.AllocsPerRun(100, func() { must(cursor.Next(&rec)) }); allocs != 0 {
 		t.Errorf("%v allocations per record", allocs)
