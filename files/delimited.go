@@ -35,7 +35,7 @@ func readDelimited(ctx context.Context, c *cutter, opts Options) (*source.Source
 	}
 	format := &delimitedFormat{dialect: found.dialect, nulls: opts.Null}
 	skipped := c.line - 1
-	if len(opts.Columns) > 0 {
+	if len(opts.Columns) > 0 && !hasHeader(opts.Columns, found.lines) {
 		format.layout, err = givenLayout(opts.Columns, found.lines)
 	} else {
 		skipped = found.lines[0].number - 1
@@ -140,6 +140,9 @@ func (c *delimitedCursor) Next(rec *source.Record) (bool, error) {
 		if rec.Blank = len(bytes.TrimSpace(c.text[start:min(c.at, len(c.text))])) == 0; !rec.Blank {
 			c.layout.arrange(rec)
 		}
+	}
+	if rec.Fault == nil && !rec.Blank && c.layout.repeatsHeader(rec.Fields) {
+		rec.Fault = errRepeatedHeader
 	}
 	return true, nil
 }

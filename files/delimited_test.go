@@ -41,6 +41,8 @@ func TestFields(t *testing.T) {
 			name: "text after a quote", text: "a,b\n1,\"x\"y\n2,z\n",
 			want: "a|b\n2 1|\"x\"y ! field 2 has text after its closing quote: \"\\\"x\\\"y\"\n3 2|z",
 		},
+		{name: "joined files", text: "a,b\n1,b\n\ufeffa,b\n", want: "a|b\n2 1|b\n3 \ufeffa|b ! " + errRepeatedHeader.Error()},
+		{name: "one column holds its name", text: "a\na\n", want: "a\n2 a"},
 		{name: "mixed newlines", text: "a,b\r1,2\r\n3,4\r", want: "a|b\n2 1|2\n3 \n3|4 ! " + errMixedNewlines.Error()},
 
 		{name: "unclosed quote", text: "a,b\n1,2\n3,\"x\n4,y\n", want: "error: a.csv line 3: a quote opens"},

@@ -10,7 +10,7 @@ import (
 // Taking a row for the header would lose that row and those above it. So a line is passed over
 // only on evidence, and where there is evidence both ways, the error says how to settle it.
 func findHeader(lines []line, origin string, opts Options) (int, error) {
-	if opts.Skip != 0 {
+	if opts.Skip != 0 || len(opts.Columns) > 0 {
 		return 0, nil
 	}
 	header := tableStart(lines)

@@ -37,6 +37,7 @@ func TestHeaderIsFound(t *testing.T) {
 		{name: "skip", text: "\"odd\nx,y\na,b\n1,2\n", opts: Options{Skip: 2}, want: "a|b\n4 1|2"},
 		{name: "no titles", text: "2025,2026\n1,2\n", opts: Options{Skip: NoTitles}, want: "2025|2026\n2 1|2"},
 		{name: "columns", text: "1;2,5;x\n", opts: Options{Columns: []string{"a", "b", "c"}}, want: "a|b|c\n1 1|2,5|x"},
+		{name: "columns that the header has", text: "A,b\n1,2\n", opts: Options{Columns: []string{"a", "b"}}, want: "A|b\n2 1|2"},
 		{name: "columns and skip", text: "x\n1|2\n", opts: Options{Columns: []string{"a", "b"}, Skip: 1}, want: "a|b\n2 1|2"},
 		{name: "one given column", text: "1,5\n", opts: Options{Columns: []string{"a"}}, want: "a\n1 1,5"},
 		{name: "too few given columns", text: "1,2,3\n", opts: Options{Columns: []string{"a", "b"}}, want: "a|b\n1 1|2|3 ! expected 2 fields, found 3"},

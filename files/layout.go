@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -40,6 +41,12 @@ func newLayout(header line, rows []line) (*layout, error) {
 		l.width++
 	}
 	return l, checkColumns(l.columns)
+}
+
+// hasHeader reports whether the first line is a header after all, with just the names that the user gave.
+// The options of a diff serve both its sides, of which only one may lack a header.
+func hasHeader(names []string, lines []line) bool {
+	return len(lines) > 0 && slices.EqualFunc(lines[0].cells, names, row.SameName)
 }
 
 // givenLayout is that of a file without a header, whose columns the user names.
@@ -105,6 +112,19 @@ func (l *layout) arrange(rec *source.Record) {
 	}
 	rec.Fields = rec.Fields[:kept]
 }
+
+// repeatsHeader reports whether the fields, one per column, are the names again, as in files that
+// were joined end to end. A single column may well hold its own name.
+func (l *layout) repeatsHeader(fields [][]byte) bool {
+	for i := len(l.columns) - 1; i >= 0; i-- {
+		if string(bytes.TrimPrefix(bytes.TrimSpace(fields[i]), []byte("\ufeff"))) != l.columns[i].Name {
+			return false
+		}
+	}
+	return len(l.columns) > 1
+}
+
+var errRepeatedHeader = errors.New("the header is repeated; to read several files, give a pattern such as 'sales_*.csv'")
 
 func errUnnamedField(text string, i int) error {
 	return fmt.Errorf("%s is in field %d, which has no name in the header", row.Quote(text), i+1)

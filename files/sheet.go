@@ -55,7 +55,7 @@ func (s *sheet) findTable(opts Options) (skipped int64, err error) {
 	if err != nil {
 		return 0, fmt.Errorf("%s: %w", s.name, err)
 	}
-	if len(opts.Columns) > 0 {
+	if len(opts.Columns) > 0 && !hasHeader(opts.Columns, lines) {
 		s.layout, err = givenLayout(opts.Columns, nil)
 		return s.above, err
 	}
@@ -108,7 +108,7 @@ func (s *sheet) blocks(ctx context.Context, yield func(source.Block, error) bool
 		return nil
 	}
 	for block, err := range source.Pack(s.origin(), s.above+1, len(s.layout.columns)+1, produce) {
-		block.Format = faultFormat{block.Format}
+		block.Format = faultFormat{block.Format, s.layout}
 		if !yield(block, err) {
 			return
 		}
@@ -157,14 +157,20 @@ func isBlank(cells []string) bool {
 }
 
 // faultFormat takes the last field of another format's records for the text of their fault.
-type faultFormat struct{ source.Format }
+type faultFormat struct {
+	source.Format
+	layout *layout
+}
 
 func (f faultFormat) Open(block source.Block) (source.Cursor, error) {
 	cursor, err := f.Format.Open(block)
-	return faultCursor{cursor}, err
+	return faultCursor{cursor, f.layout}, err
 }
 
-type faultCursor struct{ source.Cursor }
+type faultCursor struct {
+	source.Cursor
+	layout *layout
+}
 
 func (c faultCursor) Next(rec *source.Record) (bool, error) {
 	if ok, err := c.Cursor.Next(rec); !ok || err != nil {
@@ -173,6 +179,8 @@ func (c faultCursor) Next(rec *source.Record) (bool, error) {
 	last := len(rec.Fields) - 1
 	if fault := rec.Fields[last]; fault != nil {
 		rec.Fault = errors.New(string(fault))
+	} else if c.layout.repeatsHeader(rec.Fields) {
+		rec.Fault = errRepeatedHeader
 	}
 	rec.Fields = rec.Fields[:last]
 	return true, nil

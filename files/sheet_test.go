@@ -115,6 +115,8 @@ func TestTableOnASheet(t *testing.T) {
 			want: "id|sum\n2 1|5\n3 2|6 ! \"check\" is in field 4, which has no name in the header",
 		},
 		{rows: [][]any{{"x"}, {1, 5}}, opts: Options{Skip: 1, Columns: []string{"a", "b"}}, want: "a|b\n2 1|5"},
+		{rows: [][]any{{"a", "b"}, {1, 5}}, opts: Options{Columns: []string{"a", "b"}}, want: "a|b\n2 1|5"},
+		{rows: [][]any{{"a", "b"}, {1, 5}, {"a", "b"}}, want: "a|b\n2 1|5\n3 a|b ! " + errRepeatedHeader.Error()},
 		{rows: [][]any{{1, 5}, {2, 6}}, want: "error: a.xlsx#Sheet1 line 1 looks like data…--columns"},
 		{rows: [][]any{{"id", "ID"}}, want: "error: a.xlsx#Sheet1 line 1: columns 1 and 2"},
 		{want: "error: a.xlsx: no sheet has data"},
