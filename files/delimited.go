@@ -61,6 +61,9 @@ func sniffHead(c *cutter, opts Options) (reading, error) {
 	if bytes.IndexByte(head[:min(len(head), 2)], 0) >= 0 {
 		return reading{}, notUTF8(c.origin(), 1)
 	}
+	if bytes.HasPrefix(head, []byte(`{"`)) && len(opts.Columns) == 0 {
+		return reading{}, fmt.Errorf("%s 1: this is JSON, not a header; JSON Lines are read only from a file named .jsonl", c.origin())
+	}
 	c.newline = findNewline(head)
 	skip := opts.Skip
 	if declared := declaredDelimiter(head, c.newline); declared != 0 {

@@ -48,6 +48,7 @@ func TestFields(t *testing.T) {
 		{name: "unclosed quote", text: "a,b\n1,2\n3,\"x\n4,y\n", want: "error: a.csv line 3: a quote opens"},
 		{name: "quote closed by a later row", text: "a,b\n1,\"x\n2,y\n3,\"z\"\n", want: "error: a.csv line 2: a quote opens"},
 		{name: "unclosed quote in the header", text: "\"a,b\n1,2\n", want: "error: a.csv line 1: a quote opens"},
+		{name: "JSON Lines", text: "{\"a\":1}\n{\"a\":2}\n", want: "error: a.csv line 1: this is JSON….jsonl"},
 		{name: "no bytes", text: "", want: "error: a.csv is empty"},
 		{name: "only blank lines", text: "\n\n", want: "error: a.csv line 1: there is no header"},
 		{name: "repeated name", text: "id,Name, name\n", want: `error: a.csv line 1: columns 2 and 3 are both named "name"`},
