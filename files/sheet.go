@@ -22,14 +22,14 @@ type sheet struct {
 	above  int64 // the number of rows before the first of data
 }
 
-// sheetOpener opens the sheet with this title, or for none, the only one that has data.
+// sheetOpener opens the sheet with this title, or for none, the one that holds the table.
 func sheetOpener(title string) opener {
 	return func(ctx context.Context, path string, opts Options) (*source.Source, error) {
 		b, err := openBook(ctx, path)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
-		chosen, err := b.chooseSheet(title)
+		chosen, err := b.chooseSheet(title, opts.Expected)
 		if err != nil {
 			return nil, errors.Join(fmt.Errorf("%s: %w", path, err), b.Close())
 		}
@@ -51,7 +51,7 @@ func (s *sheet) origin() string { return s.name + " line" }
 // findTable finds the layout and the first row of data, and returns the number of title rows.
 func (s *sheet) findTable(opts Options) (skipped int64, err error) {
 	s.above = int64(max(opts.Skip, 0))
-	lines, err := s.sampleLines()
+	lines, err := s.book.sampleLines(s.title, s.above)
 	if err != nil {
 		return 0, fmt.Errorf("%s: %w", s.name, err)
 	}
@@ -73,18 +73,18 @@ func (s *sheet) findTable(opts Options) (skipped int64, err error) {
 	return s.above - 1, nil
 }
 
-// sampleLines returns the first rows as a spreadsheet would save them: all of one width.
-func (s *sheet) sampleLines() ([]line, error) {
+// sampleLines returns a sheet's first rows past skip, as a spreadsheet would save them: all of one width.
+func (b *book) sampleLines(title string, skip int64) ([]line, error) {
 	var (
 		head   sample
 		number int64
 		width  int
 	)
-	for cells, err := range s.book.rows(s.title) {
+	for cells, err := range b.rows(title) {
 		if err != nil {
 			return nil, err
 		}
-		if number++; number > s.above {
+		if number++; number > skip {
 			head.add(line{number: number, cells: cells})
 			width = max(width, len(cells))
 		}

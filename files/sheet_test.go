@@ -140,7 +140,26 @@ func TestChoosingTheSheet(t *testing.T) {
 	expect(t, "two.xlsx#sheet1", Options{}, "a\n2 1")
 	expect(t, "*.xlsx#No. #2", Options{}, "b\n2 2\n2 2")
 	expect(t, "two.xlsx", Options{}, `error: two.xlsx: the sheets "Sheet1", "No. #2" have data; add #Sheet1`)
+	expect(t, "two.xlsx", expecting("b"), "b\n2 2")
+	expect(t, "two.xlsx", expecting("a", "b"), `error: two.xlsx: the sheets`)
 	expect(t, "two.xlsx#Sales", Options{}, `error: two.xlsx: there is no sheet "Sales", only "Sheet1", "No. #2"`)
+}
+
+func TestNotesAreNotTheTable(t *testing.T) {
+	write(t)
+	beside := func(rows ...[]any) func(*excelize.File) {
+		return func(book *excelize.File) {
+			must(book.NewSheet("Data"))
+			for i, cells := range rows {
+				check(t, book.SetSheetRow("Data", "A"+strconv.Itoa(i+1), &cells))
+			}
+		}
+	}
+	data := beside([]any{"id", "sum", "day"}, []any{1, 5, "x"})
+	saveBook(t, "notes.xlsx", [][]any{{"id", "The key"}, {"sum", "In euros"}}, data)
+	saveBook(t, "months.xlsx", [][]any{{"id", "sum"}, {2, 6}}, data)
+	expect(t, "notes.xlsx", expecting("id", "sum", "day"), "id|sum|day\n2 1|5|x")
+	expect(t, "months.xlsx", expecting("id", "sum", "day"), "error: months.xlsx: the sheets…add #Data")
 }
 
 func TestDamagedWorkbooksAreErrors(t *testing.T) {

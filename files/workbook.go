@@ -91,8 +91,9 @@ func checkXML(ctx context.Context, part *zip.File) (err error) {
 	return ctx.Err()
 }
 
-// chooseSheet returns the sheet of the given name, or for none, the only one that has data.
-func (b *book) chooseSheet(name string) (string, error) {
+// chooseSheet returns the sheet of the given name, or for none, the only one that has data, or
+// else the only one that has expected columns.
+func (b *book) chooseSheet(name string, expected []string) (string, error) {
 	sheets := b.GetSheetList()
 	if name != "" {
 		if slices.Contains(sheets, name) {
@@ -103,33 +104,33 @@ func (b *book) chooseSheet(name string) (string, error) {
 		}
 		return "", fmt.Errorf("there is no sheet %q, only %s", name, listSheets(sheets))
 	}
-	var filled []string
-	for _, sheet := range sheets {
-		has, err := b.hasData(sheet)
+	var (
+		filled []string
+		named  []int // the most expected columns that one line of each names
+	)
+	for _, title := range sheets {
+		lines, err := b.sampleLines(title, 0)
 		if err != nil {
 			return "", err
 		}
-		if has {
-			filled = append(filled, sheet)
+		most := 0
+		for _, l := range lines {
+			most = max(most, l.names(expected))
+		}
+		if len(lines) > 0 {
+			filled, named = append(filled, title), append(named, most)
 		}
 	}
-	switch len(filled) {
-	case 0:
+	if len(filled) == 0 {
 		return "", errors.New("no sheet has data")
-	case 1:
-		return filled[0], nil
-	default:
-		return "", fmt.Errorf("the sheets %s have data; add #%s or another to the file's name", listSheets(filled), filled[0])
 	}
-}
-
-func (b *book) hasData(sheet string) (has bool, err error) {
-	for cells, err := range b.rows(sheet) {
-		if err != nil || !isBlank(cells) {
-			return true, err
-		}
+	// A sheet of notes may name a column in passing.
+	most := slices.Max(named)
+	best := filled[slices.Index(named, most)]
+	if count(named, func(n int) bool { return n > 1 || n == most }) > 1 {
+		return "", fmt.Errorf("the sheets %s have data; add #%s or another to the file's name", listSheets(filled), best)
 	}
-	return false, nil
+	return best, nil
 }
 
 func listSheets(names []string) string { return `"` + strings.Join(names, `", "`) + `"` }
