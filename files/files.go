@@ -29,6 +29,9 @@ type Options struct {
 	Skip int
 	// Columns names the columns of a delimited file or a sheet that has no header.
 	Columns []string
+	// DecimalComma says that numbers in text have a decimal comma. The real numbers of sheets and
+	// JSON Lines are then spelled with one too, lest 1.234 be taken for a thousand and more.
+	DecimalComma bool
 	// Stdin is what the name "-" reads. Nil means [os.Stdin].
 	Stdin io.Reader
 	// Expected names columns that the file probably has. They help to find the header and the

@@ -24,6 +24,8 @@ var (
 type jsonFormat struct {
 	keys  []string
 	index map[string]int // of keys
+
+	decimalComma bool
 }
 
 func (f *jsonFormat) add(key string) {
@@ -72,7 +74,9 @@ func (f *jsonFormat) Open(block source.Block) (source.Cursor, error) {
 	if err := checkUTF8(block, '\n'); err != nil {
 		return nil, err
 	}
-	return &jsonCursor{format: f, origin: block.Origin, rest: block.Data, line: block.Line, seen: make([]bool, len(f.keys))}, nil
+	c := &jsonCursor{format: f, origin: block.Origin, rest: block.Data, line: block.Line, seen: make([]bool, len(f.keys))}
+	c.parser.decimalComma = f.decimalComma
+	return c, nil
 }
 
 type jsonCursor struct {
@@ -141,6 +145,8 @@ type objectParser struct {
 	input   bytes.Buffer
 	members []member
 	scratch []byte
+
+	decimalComma bool
 }
 
 // parse returns the members of the object that is all of text. They are valid until the next call.
@@ -203,6 +209,11 @@ func (p *objectParser) readField() ([]byte, error) {
 		p.scratch, err = jsontext.AppendFormat(p.scratch, value, jsontext.AllowDuplicateNames(true))
 	default:
 		p.scratch = append(p.scratch, value...)
+		if p.decimalComma {
+			if point := bytes.IndexByte(value, '.'); point >= 0 {
+				p.scratch[start+point] = ','
+			}
+		}
 	}
 	return slices.Clip(p.scratch[start:]), err
 }

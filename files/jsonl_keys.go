@@ -15,7 +15,7 @@ import (
 
 // surveyJSONLines reads the files once for their keys, since any line may bring a new column.
 func surveyJSONLines(ctx context.Context, paths []string, opts Options) (opener, error) {
-	var found survey
+	found := survey{jsonFormat: jsonFormat{decimalComma: opts.DecimalComma}}
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 			return nil, fmt.Errorf("%s is not a regular file: JSON Lines are read twice", path)

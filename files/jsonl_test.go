@@ -10,6 +10,7 @@ func TestJSONLines(t *testing.T) {
 	runTextCases(t, "a.jsonl", []textCase{
 		{name: "union of keys", text: `{"b":1}` + "\n" + `{"a":"x","b":null}` + "\n{}", want: "b|a\n1 1|~\n2 ~|x\n3 ~|~"},
 		{name: "exact numbers", text: `{"a":1.50,"b":12345678901234567890,"c":-1E-7,"d":true}`, want: "a|b|c|d\n1 1.50|12345678901234567890|-1E-7|true"},
+		{name: "decimal comma", text: `{"a":1.234,"b":"1.234","c":[1.5]}`, opts: Options{DecimalComma: true}, want: "a|b|c\n1 1,234|1.234|[1.5]"},
 		{name: "strings", text: `{"\u00e4":"\"\ud83d\ude00\n","b":"","c":"null"}`, want: "ä|b|c\n1 \"😀\n||null"},
 		{name: "nested", text: `{ "a" : { "x" : [ 1.0, "\u00e4 <b>" ] }, "b": [] }`, want: "a|b\n1 {\"x\":[1.0,\"ä <b>\"]}|[]"},
 		{name: "as Windows saves it", text: "\ufeff{\"a\":1}\r\n\r\n {\"a\":2} \r\n", want: "a\n1 1\n2 blank\n3 2"},

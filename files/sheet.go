@@ -18,6 +18,7 @@ type sheet struct {
 	title  string
 	name   string // for messages: book.xlsx#Sheet
 	nulls  []string
+	comma  bool // see [Options.DecimalComma]
 	layout *layout
 	above  int64 // the number of rows before the first of data
 }
@@ -33,7 +34,7 @@ func sheetOpener(title string) opener {
 		if err != nil {
 			return nil, errors.Join(fmt.Errorf("%s: %w", path, err), b.Close())
 		}
-		s := &sheet{book: b, title: chosen, name: path + "#" + chosen, nulls: opts.Null}
+		s := &sheet{book: b, title: chosen, name: path + "#" + chosen, nulls: opts.Null, comma: opts.DecimalComma}
 		skipped, err := s.findTable(opts)
 		if err != nil {
 			return nil, errors.Join(err, b.Close())
@@ -123,6 +124,11 @@ func (s *sheet) pack(ctx context.Context, p *source.Packer) error {
 		}
 		if number++; number <= s.above {
 			continue
+		}
+		if s.comma {
+			if err := s.book.useComma(s.title, int(number), cells); err != nil {
+				return err
+			}
 		}
 		p.Data = s.appendRow(p.Data, cells)
 		end := p.EndRow

@@ -117,6 +117,10 @@ func TestTableOnASheet(t *testing.T) {
 		{rows: [][]any{{"x"}, {1, 5}}, opts: Options{Skip: 1, Columns: []string{"a", "b"}}, want: "a|b\n2 1|5"},
 		{rows: [][]any{{"a", "b"}, {1, 5}}, opts: Options{Columns: []string{"a", "b"}}, want: "a|b\n2 1|5"},
 		{rows: [][]any{{"a", "b"}, {1, 5}, {"a", "b"}}, want: "a|b\n2 1|5\n3 a|b ! " + errRepeatedHeader.Error()},
+		{
+			rows: [][]any{{"number", "text"}, {1.234, "1.234"}, {}, {-2.5, "0,5"}}, opts: Options{DecimalComma: true},
+			want: "number|text\n2 1,234|1.234\n3 blank\n4 -2,5|0,5",
+		},
 		{rows: [][]any{{1, 5}, {2, 6}}, want: "error: a.xlsx#Sheet1 line 1 looks like data…--columns"},
 		{rows: [][]any{{"id", "ID"}}, want: "error: a.xlsx#Sheet1 line 1: columns 1 and 2"},
 		{want: "error: a.xlsx: no sheet has data"},

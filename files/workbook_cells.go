@@ -171,6 +171,31 @@ func (b *book) plain(stored, shown string) string {
 	return strconv.FormatFloat(number, 'f', -1, 64)
 }
 
+// useComma gives a decimal comma to the cells of a row that are numbers, and not text. Only a
+// cell's type tells the two apart, for which excelize loads the whole sheet.
+func (b *book) useComma(sheet string, number int, cells []string) error {
+	for i, cell := range cells {
+		if !strings.Contains(cell, ".") {
+			continue
+		}
+		if _, err := strconv.ParseFloat(cell, 64); err != nil {
+			continue
+		}
+		name, err := excelize.CoordinatesToCellName(i+1, number)
+		if err != nil {
+			return err
+		}
+		kind, err := b.GetCellType(sheet, name)
+		if err != nil {
+			return err
+		}
+		if kind == excelize.CellTypeUnset || kind == excelize.CellTypeNumber {
+			cells[i] = strings.Replace(cell, ".", ",", 1)
+		}
+	}
+	return nil
+}
+
 // plainTime spells a number of days in ISO 8601, to the millisecond that Excel keeps, or returns
 // nothing if Excel could not show it either. A style that hides a part of the value does not cut it.
 func (b *book) plainTime(days float64, mark string) string {
