@@ -102,9 +102,7 @@ func (s *sample) omissions(t Totals) string {
 }
 
 func (t *Totals) of(op row.Op) int64 {
-	return [...]int64{
-		row.Insert: t.New, row.Update: t.Changed, row.Delete: t.Deleted, row.Identical: t.Identical, row.Discard: t.Duplicate,
-	}[op]
+	return [...]int64{row.Insert: t.New, row.Update: t.Changed, row.Delete: t.Deleted, row.Identical: t.Identical}[op]
 }
 
 // A tally is a count with a name: a verdict's or a column's.

@@ -144,9 +144,7 @@ func appendPair(dst []byte, n int) []byte { return append(dst, byte('0'+n/10), b
 type dateReadings struct {
 	dates [2]date
 	ok    [2]bool
-	// shaped says that the text has the shape of a date, whether or not there is such a day.
-	shaped bool
-	// formatted says that it has the shape of the user's format.
+	// formatted says that the text has the shape of the user's format, whether or not there is such a day.
 	formatted bool
 }
 
@@ -156,10 +154,11 @@ func readDates(text []byte, f *format) (r dateReadings) {
 	if f != nil {
 		d, r.formatted = f.read(text)
 	}
-	if r.shaped = r.formatted; !r.shaped {
-		d, r.shaped = readDate(text)
+	shaped := r.formatted
+	if !shaped {
+		d, shaped = readDate(text)
 	}
-	if !r.shaped {
+	if !shaped {
 		return r
 	}
 	r.dates[dayFirst], r.ok[dayFirst] = d.in(dayFirst)
