@@ -70,6 +70,7 @@ func TestValuesAlone(t *testing.T) {
 			"1 234,5": "1234.5", "1\u00a0234": "1234", "1\u202f234,567": "1234.567", "1'234.5": "1234.5",
 			"\u22125": "-5", "12,50-": "-12.50", " 7 ": "7", "1,5E-3": "1.5e-3", "NaN": "NaN", "1.234": "1.234", "1,234": ambiguous,
 			"1,23,4": invalid, "12 34": invalid, "1 234.567,8": invalid, "1234,567.8": invalid, "-5-": invalid,
+			"(17.75)": "-17.75", "(1,234.5)": "-1234.5", "(-5)": invalid, "(5-)": invalid, "(5": invalid, "()": invalid,
 			"1,": invalid, "": invalid, "-": invalid, "n/a": invalid, "0 123": invalid, "1e": invalid, "5%": invalid,
 		},
 		row.Integer: {"WAHR": "true", "1 000": "1000"},

@@ -24,6 +24,7 @@ const unicodeMinus = "\u2212"
 // A number is the parts of a number's text, under one decimal mark.
 type number struct {
 	negative, plus bool
+	bracketed      bool   // (5), an accountant's -5
 	whole          []byte // with its separators
 	separator      string // between groups of digits, if there are any
 	marked         bool   // whether it has the decimal mark
@@ -34,7 +35,10 @@ type number struct {
 // readNumber reads text, which has no spaces around it, as a number with the decimal mark m.
 func readNumber(text []byte, m mark) (n number, ok bool) {
 	s := scanner(text)
-	n.negative = s.take("-", unicodeMinus)
+	if n.bracketed = bytes.HasSuffix(s, []byte(")")) && s.take("("); n.bracketed {
+		s = s[:len(s)-1]
+	}
+	n.negative = n.bracketed || s.take("-", unicodeMinus)
 	n.plus = !n.negative && s.take("+")
 	unsigned := s
 	if n.separator, ok = readGroups(&s, m); !ok {

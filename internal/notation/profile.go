@@ -43,7 +43,7 @@ func (p *profile) merge(other *profile) {
 type trait uint8
 
 const (
-	broken       trait = 1 << iota // no number, or one whose spelling would be lost: 007, +49, -0
+	broken       trait = 1 << iota // no number, or one whose spelling would be lost: 007, +49, -0, (1)
 	fractional                     // 1.5
 	scientific                     // 1.5e3 or 1e-5
 	bareExponent                   // 12E3, which is as likely a code
@@ -85,7 +85,7 @@ func (p *numberProfile) add(n *number, ok bool) {
 // isCode reports whether a numeric column would drop something that the text may mean.
 func (n *number) isCode() bool {
 	zeroFirst := len(n.whole) > 0 && n.whole[0] == '0'
-	return n.plus || zeroFirst && (len(n.whole) > 1 || n.negative && !n.marked) || n.marked && len(n.fraction) == 0
+	return n.plus || n.bracketed || zeroFirst && (len(n.whole) > 1 || n.negative && !n.marked) || n.marked && len(n.fraction) == 0
 }
 
 // limits returns the traits that tell which types are too narrow for the number.
