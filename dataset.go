@@ -175,6 +175,7 @@ func (r *run) openSource(ctx context.Context, d *Dataset, filter string, expecte
 
 func (r *run) openFile(ctx context.Context, path string, expected []string) (*source.Source, error) {
 	options := r.File
+	options.DecimalComma = r.Decimal == ','
 	options.Expected = slices.Concat(options.Expected, expected, r.Key, r.Drop)
 	for _, rename := range r.Rename {
 		options.Expected = append(options.Expected, rename.From)

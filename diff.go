@@ -157,14 +157,26 @@ func (r *run) bindDiff(ctx context.Context, old *oldSide, o *offer) (*comparison
 			g.Target[i] = append(stored, row.Blank(len(layout)-len(stored))...)
 		}
 		verdicts, err = comparer.Group(g)
-		for _, verdict := range verdicts {
+		for v, verdict := range verdicts {
 			for i := 0; i < len(onlyOld) && verdict.After != nil; i++ {
 				verdict.After[onlyOld[i]] = row.Unset // It is NEW's row.
+			}
+			if b.EmptyIsNull && verdict.Op == row.Update {
+				verdicts[v] = withEmptiesEqual(verdict)
 			}
 		}
 		return verdicts, verdicts, err
 	}
 	return c, err
+}
+
+// withEmptiesEqual takes back the differences between NULL and the empty string.
+func withEmptiesEqual(update row.Change) row.Change {
+	update.Changed = slices.DeleteFunc(update.Changed, func(c int) bool { return update.Before[c].Text() == update.After[c].Text() })
+	if len(update.Changed) == 0 {
+		update.Op = row.Identical
+	}
+	return update
 }
 
 // diffTypes returns OLD's columns with the types to compare by: OLD's own, else NEW's. Two
@@ -228,6 +240,7 @@ func commonType(a, b row.Type) row.Type {
 func (c *comparison) oldBinding(width int) feed.Binding {
 	b := c.binding
 	b.Schema, b.Inputs, b.Sums, b.Divert, b.Progress = b.Schema[:width], make([]feed.Input, width), nil, false, nil
+	b.Old = true
 	for i := range b.Inputs {
 		b.Inputs[i].Field = i
 	}

@@ -8,6 +8,8 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/rowdelta/rowdelta/internal/outfile"
 	"github.com/rowdelta/rowdelta/report"
@@ -34,6 +36,9 @@ func (r *run) createOutputs() error {
 		if wanted.path == "" {
 			continue
 		}
+		if err := r.checkExtension(wanted.flag, wanted.path); err != nil {
+			return err
+		}
 		for _, other := range taken {
 			if overwrites(wanted.path, other) {
 				return fmt.Errorf("%s: the job already reads or writes %s", wanted.flag, wanted.path)
@@ -48,6 +53,22 @@ func (r *run) createOutputs() error {
 	}
 	if r.Audit != "" && row.SameName(r.Audit, r.Target.at.Table) {
 		return fmt.Errorf("--audit: table %s is the target", r.Audit)
+	}
+	return nil
+}
+
+// checkExtension refuses a name that promises a format which the file would not have.
+func (r *run) checkExtension(flag, path string) error {
+	extension := strings.ToLower(filepath.Ext(path))
+	implied, known := report.FormatOf(path)
+	foreign := slices.Contains([]string{".json", ".parquet", ".tsv", ".xls"}, extension)
+	switch {
+	case extension == ".gz" || extension == ".zst":
+		return fmt.Errorf("%s: %s would not be compressed; give another name", flag, path)
+	case flag == "--divert" && (foreign || known && implied != report.CSV):
+		return fmt.Errorf("--divert: %s would be CSV; give it such a name", path)
+	case flag == "--output" && foreign && r.Report.Format == "":
+		return fmt.Errorf("--output: no report is written as %s; give another name, or choose a --format", extension)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/rowdelta/rowdelta/internal/notation"
@@ -44,12 +45,13 @@ func (f *Feed) newStep(number int, column row.Column, input Input) step {
 // A converter is one goroutine's buffers and accounts.
 type converter struct {
 	*Feed
-	record  source.Record
-	batch   row.Batch
-	origin  string
-	hasNUL  bool
-	plain   []byte
-	rounded []int // the columns rounded in this record
+	record   source.Record
+	batch    row.Batch
+	origin   string
+	hasNUL   bool
+	fetching bool // and not scanning
+	plain    []byte
+	rounded  []int // the columns rounded in this record
 
 	rows, blanks int64
 	roundings    []int64
@@ -86,7 +88,7 @@ func (c *converter) scan(ctx context.Context, position int64) error {
 		if end = len(data); err == nil && batched < len(c.order) {
 			if data, err = c.appendAll(ctx, data, c.order[batched:sums]); err == nil {
 				sumsStart = len(data)
-				data, err = c.appendAll(ctx, data, c.order[sums:])
+				data, err = c.appendSums(ctx, data, c.order[sums:])
 			}
 		}
 	}
@@ -130,6 +132,14 @@ func (c *converter) appendAll(ctx context.Context, dst []byte, steps []*step) (_
 	return dst, nil
 }
 
+// appendSums is appendAll for a row that fits the target, and so must not be set aside for a total's sake.
+func (c *converter) appendSums(ctx context.Context, dst []byte, steps []*step) (_ []byte, err error) {
+	if dst, err = c.appendAll(ctx, dst, steps); err != nil && !errors.As(err, new(fatal)) {
+		err = fatal{fmt.Errorf("%s: --sum: %w", place(c.origin, c.record.Line), err)}
+	}
+	return dst, err
+}
+
 var errNull = errors.New("is empty, but cannot be NULL")
 
 // appendEmpty decides between NULL and the empty value.
@@ -138,7 +148,7 @@ func (c *converter) appendEmpty(dst []byte, s *step, null bool) ([]byte, error) 
 		null = !isText || null && !s.column.NotNull
 	}
 	switch {
-	case !null && !c.binding.EmptyIsNull:
+	case !null && (!c.binding.EmptyIsNull || c.fetching && !slices.Contains(c.binding.Key, s.number)):
 		dst, mark := row.OpenField(dst)
 		dst, _, err := s.column.Type.Append(dst, nil)
 		if err != nil {

@@ -23,11 +23,13 @@ type Binding struct {
 	// Sums are the source columns to total.
 	Sums     []int
 	Notation notation.Options
-	// EmptyIsNull makes the empty string NULL in text columns too.
+	// EmptyIsNull makes the empty string NULL in text columns too: in keys, and in a scan's values.
 	EmptyIsNull bool
 	// Divert lets a scan go on after invalid rows, up to MaxInvalid of them.
 	Divert     bool
 	MaxInvalid int64
+	// Old says that the rows are a diff's old side, which nothing diverts.
+	Old bool
 	// Vet has the server respell the values of a Vetted input, and reject those that do not fit.
 	Vet     func(ctx context.Context, column int, values []row.Value, reject func(i int, reason error) error) error
 	Workers int

@@ -87,6 +87,7 @@ func (f *Feed) fetchBlocks(ctx context.Context, marks *source.Marks, handOver fu
 		}
 		if t.converter == nil {
 			t.converter = f.newConverter()
+			t.fetching = true
 		}
 		t.done.Go(func() {
 			var block source.Block

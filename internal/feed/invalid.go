@@ -55,6 +55,9 @@ func (c *converter) keyReadable() bool {
 func (f *Feed) note(r row.Record, found fault) error {
 	if !f.binding.Divert {
 		hint := "--divert invalid=FILE sets such rows aside"
+		if f.binding.Old {
+			hint = "the old side's rows cannot be set aside"
+		}
 		if f.BlankIsNull && errors.Is(found.reason, row.ErrSyntax) {
 			hint = "--null names a text that means NULL, and " + hint
 		}
