@@ -73,6 +73,9 @@ func (r *run) planChangeFile(ctx context.Context, t *target, file *changefile.Re
 	if r.TargetWhere != "" || r.FlagColumn != "" || len(r.Rename)+len(r.Drop) > 0 {
 		return nil, errors.New("a change file is applied whole and as it is: --target-where, --flag-column, --rename and --drop are for flagged files")
 	}
+	if err := t.vetPrimaryKey(ctx); err != nil {
+		return nil, err
+	}
 	file.Reverse, r.GeneratedKey = r.Reverse, file.GeneratedKey
 	l, err := file.Loader(t.session, t.table)
 	if err != nil {
@@ -90,9 +93,11 @@ func (r *run) planChangeFile(ctx context.Context, t *target, file *changefile.Re
 	c := &comparison{run: r, binding: feed.Binding{Schema: t.table.Schema(), Key: l.Key}, changedBy: make([]int64, len(t.table.Columns))}
 	compared := t.table.Select(func(c *drivers.Column) bool { return !c.Computed })
 	c.judge = func(g row.Group) (verdicts, writes []row.Change, err error) {
-		writes, err = file.Check(g, l.Key, compared)
+		if writes, err = file.Check(g, l.Key, compared); err != nil {
+			return nil, nil, err
+		}
 		tellApart(l, writes, g.Target)
-		return writes, writes, err
+		return writes, writes, checkApart(l, writes, g.Target)
 	}
 	p, err := c.planGroups(ctx, l, groups.All())
 	if err != nil {

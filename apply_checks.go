@@ -5,28 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/rowdelta/rowdelta/drivers"
 	"github.com/rowdelta/rowdelta/modes"
 	"github.com/rowdelta/rowdelta/row"
 )
-
-// tellApart widens the identity of a table without a primary key, until the writes of one key
-// find none of its other rows. The load itself may not have seen those, for its filter.
-func tellApart(l *drivers.Loader, writes []row.Change, stored []row.Row) {
-	if len(l.Table.PrimaryKey) > 0 || len(stored) < 2 {
-		return
-	}
-	matchable := l.Table.Select(func(c *drivers.Column) bool { return c.Type.Kind != row.Opaque })
-	matchable = slices.DeleteFunc(matchable, func(c int) bool { return slices.Contains(l.Key, c) })
-	for _, write := range writes {
-		for i := 0; write.Before != nil && i < len(stored); i++ {
-			differing := stored[i].Differs(write.Before, matchable)
-			if !slices.ContainsFunc(differing, func(c int) bool { return slices.Contains(l.Identity, c) }) {
-				l.Identity = append(l.Identity, differing...)
-			}
-		}
-	}
-}
 
 // checkKeysFree refuses inserts whose generated keys are in use, by rows that the plan does not
 // delete. The column need not have a unique index that would.

@@ -46,6 +46,7 @@ func (r *run) planFlagged(ctx context.Context, t *target) (*planned, error) {
 	identify(l)
 	b.Schema, b.Inputs = append(b.Schema, flag), append(b.Inputs, feed.Input{Field: field[0]})
 	r.Mode, f.judge = modes.Row, f.judgeGroup
+	f.guardIdentity(l)
 	f.start(o.spool)
 	if err := f.pair(ctx, l.View); err != nil {
 		return nil, err
@@ -72,6 +73,9 @@ func (r *run) flagName(schema row.Schema) string {
 func (r *run) bindFlagged(ctx context.Context, t *target, o *offer) (*flagging, error) {
 	key, err := r.keyNames(o, t.table.Schema().Pick(t.table.PrimaryKey).Names(), nil)
 	if err != nil {
+		return nil, err
+	}
+	if err := t.vetPrimaryKey(ctx); err != nil {
 		return nil, err
 	}
 	if err := r.complete(ctx, t.table, t.session.Dialect, o, key); err != nil {
@@ -142,11 +146,16 @@ func (f *flagging) settleNulls(change *row.Change) error {
 	for i, c := range f.table.Columns {
 		switch {
 		case change.After[i] != row.Null:
-		case change.Op == row.Insert && (c.Identity || c.Computed || c.NotNull && c.Default):
+		case change.Op == row.Insert && (c.Identity || c.Computed || c.NotNull && c.Default || f.onlyPrimary(i)):
 			change.After[i] = row.Unset
 		case c.NotNull:
 			return fmt.Errorf("has an empty column %s, which cannot be NULL; --drop leaves a column alone", c.Name)
 		}
 	}
 	return nil
+}
+
+// onlyPrimary reports whether a column that can be NULL is in the primary key, and not in the business key.
+func (f *flagging) onlyPrimary(c int) bool {
+	return !f.table.Columns[c].NotNull && slices.Contains(f.table.PrimaryKey, c) && !slices.Contains(f.binding.Key, c)
 }

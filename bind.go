@@ -34,7 +34,11 @@ func (r *run) bind(ctx context.Context, t *target, o *offer) (*syncing, error) {
 		return nil, err
 	}
 	s.noteTargetOnly()
-	return s, s.bindSets()
+	if err := s.bindSets(); err != nil {
+		return nil, err
+	}
+	s.guardIdentity(s.loader)
+	return s, nil
 }
 
 // setAside takes the columns out of the offer that are not loaded as they are. It returns the
@@ -62,6 +66,9 @@ func (r *run) bindColumns(ctx context.Context, t *target, o *offer) (s *syncing,
 	primary := t.table.Schema().Pick(t.table.PrimaryKey).Names()
 	key, err := r.keyNames(o, primary, append(r.bookkeeping(), r.GeneratedKey, r.History.Effective))
 	if err != nil {
+		return nil, nil, err
+	}
+	if err := t.vetPrimaryKey(ctx); err != nil {
 		return nil, nil, err
 	}
 	if err := r.complete(ctx, t.table, t.session.Dialect, o, key); err != nil {
@@ -135,14 +142,6 @@ func (s *syncing) expect(column int, value row.Value) {
 	if column != row.None {
 		s.binding.Inputs[column].Constant = value
 		s.binding.Values = append(s.binding.Values, column)
-	}
-}
-
-// identify sets the columns by which rows are found again: the primary key, or else the business
-// key and whatever tells its rows apart.
-func identify(l *drivers.Loader, others ...int) {
-	if l.Identity = l.Table.PrimaryKey; len(l.Identity) == 0 {
-		l.Identity = slices.Concat(l.Key, slices.DeleteFunc(others, func(c int) bool { return c == row.None }))
 	}
 }
 
