@@ -17,6 +17,9 @@ func (s *syncing) bindSync(compared []int) error {
 	if err != nil {
 		return err
 	}
+	if err := s.checkAppendable(comparer.GeneratedKey); err != nil {
+		return err
+	}
 	s.binding.Values, s.options.Exhaustive = compared, s.mapped(row.Identical).Writes()
 	deleted := comparer.Deleted
 	identify(s.loader, comparer.GeneratedKey, deleted.Column)
@@ -44,6 +47,20 @@ func (s *syncing) bindSync(compared []int) error {
 		return verdicts, writes, err
 	}
 	return nil
+}
+
+// checkAppendable rejects append-only history under a generated key that need not grow with each row.
+// A random UUID does not, and the server's clock may stand still for a whole load.
+func (s *syncing) checkAppendable(generated int) error {
+	if !s.appends() {
+		return nil
+	}
+	c := &s.binding.Schema[generated]
+	if kind := c.Type.Kind; kind.Numeric() || kind.Dated() && s.Duplicates != compare.DuplicatesAll {
+		return nil
+	}
+	return fmt.Errorf("--map-op gives a key further rows, and the --generated-key %s holds %s, whose largest need not be the latest; "+
+		"name a column of numbers", c.Name, c.Type.Kind)
 }
 
 // mapRules returns the job's mappings. A row that becomes an insert leaves the target's own columns

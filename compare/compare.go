@@ -98,6 +98,10 @@ func (c *Comparer) Group(g row.Group) ([]row.Change, error) {
 			c.Describe(records[0]), len(g.Target))
 	}
 	stored := c.latest(g.Target)
+	if c.tied(stored, g.Target) {
+		return nil, fmt.Errorf("%s meets different target rows with %s; --generated-key must name a column that tells the latest",
+			c.Describe(records[0]), c.Schema.Describe(stored, []int{c.GeneratedKey}))
+	}
 	for _, record := range records {
 		change := c.row(stored, record)
 		if changes = append(changes, change); change.Op != row.Identical {
@@ -169,6 +173,13 @@ func (c *Comparer) latest(rows []row.Row) row.Row {
 		return nil
 	}
 	return slices.MaxFunc(rows, c.Older)
+}
+
+// tied reports whether another row is as late as the latest, and would compare differently.
+func (c *Comparer) tied(latest row.Row, rows []row.Row) bool {
+	return len(rows) > 1 && slices.ContainsFunc(rows, func(r row.Row) bool {
+		return c.Older(r, latest) == 0 && len(r.Differs(latest, c.Columns)) > 0
+	})
 }
 
 func (c *Comparer) deletes(rows []row.Row) (changes []row.Change) {
