@@ -114,6 +114,9 @@ func (b *Books) Columns() (columns []int) {
 	return columns
 }
 
+// endsOnly reports whether nothing but the end of one version tells when the next began.
+func (b *Books) endsOnly() bool { return b.ValidFrom == row.None && b.ValidTo != row.None }
+
 // StartType is the type in which the start of a version is told.
 func (b *Books) StartType() row.Type { return b.from }
 

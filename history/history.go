@@ -53,7 +53,7 @@ func (k *Keeper) Compared() []int { return k.compared }
 func (k *Keeper) Versioned() bool { return len(k.type2) > 0 }
 
 // CurrentSuffices reports whether a key that has a current version needs none of its others.
-func (k *Keeper) CurrentSuffices() bool { return len(k.type1) == 0 && !k.dated() }
+func (k *Keeper) CurrentSuffices() bool { return len(k.type1) == 0 && !k.dated() && !k.endsOnly() }
 
 // Group takes one key's source rows and all its versions. It returns a verdict per source row, or
 // a Delete for a version that is closed, as a comparison would; and the updates and inserts to make.
@@ -89,7 +89,10 @@ func (k *Keeper) missing(rows []row.Row) (verdicts, writes []row.Change, err err
 		return nil, nil, nil
 	}
 	if k.Current.Column != row.None { // Whatever the dates of the others say, they need no closing.
-		rows = slices.DeleteFunc(slices.Clone(rows), func(r row.Row) bool { return !k.Current.Says(r) })
+		flagged := slices.DeleteFunc(slices.Clone(rows), func(r row.Row) bool { return !k.Current.Says(r) })
+		if len(flagged) == 0 || !k.endsOnly() {
+			rows = flagged
+		}
 	}
 	t, err := k.timeline(rows)
 	if err == nil {

@@ -163,6 +163,9 @@ func (t *timeline) tooEarly(e event, stored time.Time) error {
 	if e.ownTime {
 		hint = "--any-order splices late rows in"
 	}
+	if stored.After(time.Now()) && t.find(func(v *version) bool { return v.end.Equal(stored) }) != nil {
+		hint += ", and if that end marks a current row, give it as --open-end"
+	}
 	return fmt.Errorf("%w: %s is earlier than the stored %s, which it would have to follow; %s",
 		row.ErrRefused, t.spell(e.at), t.spell(stored), hint)
 }

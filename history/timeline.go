@@ -41,6 +41,9 @@ func (k *Keeper) timeline(rows []row.Row) (*timeline, error) {
 		return nil, fmt.Errorf("a version has %s, which is neither %s nor %s; --current-column col=YES/NO gives the table's own markers",
 			k.schema.Describe(versions[i].row, []int{k.Current.Column}), k.Current.Yes, k.Current.No)
 	}
+	if last := len(versions) - 1; k.endsOnly() && open == 1 && last > 0 {
+		versions[last].from = versions[last-1].end // It began no earlier.
+	}
 	return &timeline{k, versions}, nil
 }
 
