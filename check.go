@@ -60,6 +60,9 @@ func (r *run) newChecker(t *drivers.Table) (*checker, error) {
 	if err != nil {
 		return nil, err
 	}
+	if _, err := t.Schema().FindOptional("--generated-key", r.GeneratedKey); err != nil {
+		return nil, err
+	}
 	out, _ := r.reportTo(report.CSV)
 	c := &checker{run: r, out: report.NewCSV(cmp.Or(out, io.Discard))}
 	if err := c.bind(t, key); err != nil { // An error lists the whole table's columns.
@@ -91,11 +94,7 @@ func (c *checker) endKey() error {
 	if len(c.rows) == 0 {
 		return nil
 	}
-	first := c.rows[0]
-	findings, err := c.books.Check(c.rows)
-	if err != nil {
-		return fmt.Errorf("key %s: %w", c.schema.Describe(first, c.key), err)
-	}
+	first, findings := c.rows[0], c.books.Check(c.rows)
 	c.rows = c.rows[:0]
 	if c.summary.Keys++; c.summary.Keys%progressStep == 0 {
 		c.advance(func(p *Progress) { p.Rows = c.summary.Keys })

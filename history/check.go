@@ -17,6 +17,7 @@ const (
 	EndBeforeStart Finding = "end before start"
 	FlagAtOdds     Finding = "flag at odds with dates"
 	OtherOpenEnd   Finding = "open end other than --open-end"
+	UnreadableDate Finding = "unreadable date"
 	Gap            Finding = "gap"
 	EmptyInterval  Finding = "empty interval"
 )
@@ -25,11 +26,11 @@ const (
 func (f Finding) Fault() bool { return f != Gap && f != EmptyInterval }
 
 // Check returns what there is to say about all the rows of one key: each fault once, and a Gap or
-// EmptyInterval for every one that there is.
-func (b *Books) Check(rows []row.Row) ([]Finding, error) {
+// EmptyInterval for every one that there is. Beside an UnreadableDate nothing else can be told.
+func (b *Books) Check(rows []row.Row) []Finding {
 	versions, err := b.versions(rows, func(_, _ row.Row) int { return 0 })
 	if err != nil {
-		return nil, err
+		return []Finding{UnreadableDate}
 	}
 	var findings []Finding
 	note := func(f Finding, applies bool) {
@@ -63,5 +64,5 @@ func (b *Books) Check(rows []row.Row) ([]Finding, error) {
 			}
 		}
 	}
-	return findings, nil
+	return findings
 }

@@ -183,8 +183,8 @@ func TestCheck(t *testing.T) {
 		"1. 2. Y":                     {history.FlagAtOdds},
 		"1. 9999-12-31 Y":             {history.OtherOpenEnd},
 	} {
-		if got, err := books.Check(rowtest.Rows(inFull(rows))); err != nil || !slices.Equal(got, want) {
-			t.Errorf("%s: got %v and the error %v, want %v", rows, got, err, want)
+		if got := books.Check(rowtest.Rows(inFull(rows))); !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", rows, got, want)
 		}
 	}
 }

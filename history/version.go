@@ -42,12 +42,18 @@ func (b *Books) versions(rows []row.Row, older func(a, b row.Row) int) ([]*versi
 	slices.SortStableFunc(versions, func(x, y *version) int {
 		return cmp.Or(x.from.Compare(y.from), x.end.Compare(y.end), cmp.Compare(b.number(x), b.number(y)), older(x.row, y.row))
 	})
-	for i := 1; i < len(versions) && b.ValidTo == row.None; i++ {
-		if v := versions[i-1]; !v.open() {
-			v.end = versions[i].from // The table keeps no ends, so each lasts until the next.
+	for i := 1; i < len(versions); i++ {
+		if v, next := versions[i-1], versions[i].from; !v.open() && b.lastsUntil(v, next) {
+			v.end = next
 		}
 	}
 	return versions, nil
+}
+
+// lastsUntil reports whether a closed version ends at the next one's start, though its end does not
+// say so: the table keeps no ends, or inclusive ones that are finer than a second, such as 23:59:59.997.
+func (b *Books) lastsUntil(v *version, next time.Time) bool {
+	return b.ValidTo == row.None || b.to.Kind != row.Date && next.Before(v.end) && next.After(b.step(v.end, -1))
 }
 
 func (b *Books) read(r row.Row) (v *version, err error) {
