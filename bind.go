@@ -34,7 +34,7 @@ func (r *run) bind(ctx context.Context, t *target, o *offer) (*syncing, error) {
 		return nil, err
 	}
 	s.noteTargetOnly()
-	if err := s.bindSets(); err != nil {
+	if err := s.bindSets(ctx, t); err != nil {
 		return nil, err
 	}
 	s.guardIdentity(s.loader)
@@ -79,7 +79,7 @@ func (r *run) bindColumns(ctx context.Context, t *target, o *offer) (s *syncing,
 		return nil, nil, err
 	}
 	b := &s.binding
-	constants, err := s.bindEmpty(ctx)
+	constants, err := s.bindEmpty(ctx, t)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -102,7 +102,7 @@ func (r *run) bindColumns(ctx context.Context, t *target, o *offer) (s *syncing,
 
 // bindEmpty puts one row in the place of a source that has none, if the job asks for that. It
 // returns the columns in which --set empty: gives that row a value.
-func (s *syncing) bindEmpty(ctx context.Context) (constants []int, err error) {
+func (s *syncing) bindEmpty(ctx context.Context, t *target) (constants []int, err error) {
 	if s.empty, err = s.spool.Empty(ctx); err != nil {
 		return nil, err
 	}
@@ -110,7 +110,7 @@ func (s *syncing) bindEmpty(ctx context.Context) (constants []int, err error) {
 		if set.When != OnEmptyRow {
 			continue
 		}
-		column, value, err := s.valueOf(set)
+		column, value, err := s.valueOf(ctx, t, set)
 		if err != nil {
 			return nil, err
 		}

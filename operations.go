@@ -1,6 +1,8 @@
 package rowdelta
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -86,13 +88,13 @@ func (s *syncing) mapRules(deleted row.BoundFlag) (rules []mapop.Rule) {
 }
 
 // bindSets has the judge's writes pass through --set.
-func (s *syncing) bindSets() error {
+func (s *syncing) bindSets(ctx context.Context, t *target) error {
 	inserts, updates := mapop.Rule{From: row.Insert, To: row.Insert}, mapop.Rule{From: row.Update, To: row.Update}
 	for _, set := range s.Set {
 		if set.When == OnEmptyRow {
 			continue
 		}
-		column, value, err := s.valueOf(set)
+		column, value, err := s.valueOf(ctx, t, set)
 		if err != nil {
 			return err
 		}
@@ -122,23 +124,42 @@ func (s *syncing) bindSets() error {
 }
 
 // valueOf returns a Set's column, and its value as that column stores it.
-func (s *syncing) valueOf(set Set) (column int, value row.Value, err error) {
-	found, err := s.binding.Schema.Find("--set", set.Column)
+func (s *syncing) valueOf(ctx context.Context, t *target, set Set) (int, row.Value, error) {
+	found, err := t.table.Schema().Find("--set", set.Column)
 	if err != nil {
-		return row.None, value, err
+		return row.None, row.Null, err
 	}
-	column = found[0]
-	switch t := s.binding.Schema[column].Type; {
-	case set.Value == Now && t.Kind.Dated():
-		value, err = t.FromTime(s.History.AsOf)
-	case set.Value == Now:
-		value, err = t.Parse(s.History.AsOf.In(s.Timezone).Format(time.DateTime))
-	case set.Value != "" || t.Kind == row.Text:
-		t.Truthy = true
-		value, err = t.Parse(set.Value)
+	c := t.table.Columns[found[0]]
+	value, err := s.constant(s.binding.Schema[found[0]].Type, set.Value)
+	switch {
+	case err != nil:
+	case c.Computed:
+		err = errors.New("the server computes that column")
+	case c.NotNull && value == row.Null:
+		err = errors.New("an empty value is NULL, which the column does not allow")
+	case c.Vetted && value != row.Null:
+		values := []row.Value{value}
+		err = t.session.Vet(ctx, c, values, func(_ int, reason error) error { return fmt.Errorf("%s is %w", row.Quote(set.Value), reason) })
+		value = values[0]
 	}
 	if err != nil {
 		err = fmt.Errorf("--set %s: %w", set.Column, err)
 	}
-	return column, value, err
+	return found[0], value, err
+}
+
+// constant reads the value of a Set.
+func (s *syncing) constant(t row.Type, text string) (row.Value, error) {
+	switch now := s.History.AsOf.In(s.Timezone); {
+	case text == Now && t.Kind.Dated():
+		return t.FromTime(s.History.AsOf)
+	case text == Now && t.Kind == row.Time:
+		return t.Parse(now.Format(time.TimeOnly))
+	case text == Now:
+		return t.Parse(now.Format(time.DateTime))
+	case text == "" && t.Kind != row.Text:
+		return row.Null, nil
+	}
+	t.Truthy = true
+	return t.Parse(text)
 }
