@@ -9,6 +9,8 @@ import (
 	"io"
 	"iter"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/rowdelta/rowdelta/drivers"
 	"github.com/rowdelta/rowdelta/files"
@@ -72,6 +74,9 @@ func (r *run) peekAt(pipe io.Reader) (*changefile.Reader, error) {
 func (r *run) planChangeFile(ctx context.Context, t *target, file *changefile.Reader) (*planned, error) {
 	if r.TargetWhere != "" || r.FlagColumn != "" || len(r.Rename)+len(r.Drop) > 0 {
 		return nil, errors.New("a change file is applied whole and as it is: --target-where, --flag-column, --rename and --drop are for flagged files")
+	}
+	if i := slices.IndexFunc(r.Key, func(name string) bool { return name != allColumns && !containsName(file.Key, name) }); i >= 0 {
+		return nil, fmt.Errorf("--key %s: the change file has its own key, %s", r.Key[i], strings.Join(file.Key, ", "))
 	}
 	if err := t.vetPrimaryKey(ctx); err != nil {
 		return nil, err

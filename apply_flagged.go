@@ -99,13 +99,13 @@ func (r *run) bindFlagged(ctx context.Context, t *target, o *offer) (*flagging, 
 }
 
 func (f *flagging) judgeGroup(g row.Group) (verdicts, writes []row.Change, err error) {
+	if len(g.Source) > 1 && slices.ContainsFunc(g.Source, func(r row.Record) bool { return f.op(r) != row.Delete }) {
+		return nil, nil, f.at(g.Source[1], errors.New("repeats "+f.feed.Place(g.Source[0])))
+	}
 	for i, record := range g.Source {
 		change, err := f.change(g, i)
-		if err == nil && i > 0 && (change.Op != row.Delete || verdicts[0].Op != row.Delete) {
-			err = errors.New("repeats " + f.feed.Place(g.Source[0]))
-		}
 		if err != nil {
-			return nil, nil, fmt.Errorf("%s: key %s %w", f.feed.Place(record), f.binding.Schema.Describe(record.Row, f.binding.Key), err)
+			return nil, nil, f.at(record, err)
 		}
 		if verdicts = append(verdicts, change); change.Op.Writes() {
 			writes = append(writes, change)
@@ -114,15 +114,26 @@ func (f *flagging) judgeGroup(g row.Group) (verdicts, writes []row.Change, err e
 	return verdicts, writes, nil
 }
 
+func (f *flagging) at(record row.Record, err error) error {
+	return fmt.Errorf("%s: key %s %w", f.feed.Place(record), f.binding.Schema.Describe(record.Row, f.binding.Key), err)
+}
+
+func (f *flagging) flag(record row.Record) string { return record.Row[len(f.table.Columns)].Text() }
+
+// op returns what a record's flag stands for, or Discard.
+func (f *flagging) op(record row.Record) row.Op {
+	op, _ := row.ParseOp(strings.ToLower(strings.TrimSpace(f.flag(record))), row.Op.Verdict)
+	return op
+}
+
 // change returns what a key's record i asks for, if the table allows it.
 func (f *flagging) change(g row.Group, i int) (row.Change, error) {
 	record, width := g.Source[i], len(f.table.Columns)
-	flag := record.Row[width].Text()
-	op, _ := row.ParseOp(strings.ToLower(strings.TrimSpace(flag)), row.Op.Verdict)
+	op := f.op(record)
 	change := row.Change{Op: op, After: slices.Clone(record.Row[:width]), Position: record.Position}
 	switch stored := len(g.Target); {
 	case op == row.Discard:
-		return change, fmt.Errorf("has the flag %s, not new, changed, deleted or identical", row.Quote(flag))
+		return change, fmt.Errorf("has the flag %s, not new, changed, deleted or identical", row.Quote(f.flag(record)))
 	case op == row.Insert && stored > 0, op == row.Update && stored != 1, op == row.Delete && stored != len(g.Source):
 		return change, fmt.Errorf("is %w: it is flagged %s, but the table has %d rows with it", ErrRefused, op.Verdict(), stored)
 	case op == row.Identical:

@@ -58,6 +58,9 @@ func (o *offer) fields(flag string, names ...string) ([]int, error) {
 	fields := make([]int, len(names))
 	for i, name := range names {
 		if fields[i] = o.field(name); fields[i] == row.None {
+			fields[i] = o.columns.Index(name)
+		}
+		if fields[i] == row.None {
 			found, err := o.spool.Columns.Find(flag, name)
 			if err != nil {
 				return nil, err

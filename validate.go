@@ -70,6 +70,8 @@ func (j *Job) checkCombinations() error {
 		{j.Target.isZero() || j.Source.isZero() && j.Command != Check, "the job needs a source and a target"},
 		{j.Memory != 0 && j.Memory < leastMemory, "--memory is too small; give a size with its unit, such as 256MB"},
 		{len(j.Key) > 1 && slices.Contains(j.Key, allColumns), "--key '*' cannot be combined with other columns"},
+		{repeats(j.Key), "--key names a column twice"},
+		{repeats(j.renamed()), "--rename names a source column twice; it can have one new name"},
 		{j.Increment < 0, "--generated-key-increment must be positive"},
 		{j.Increment != 0 && j.Sequence != "", "give --generated-key-increment or --generated-key-sequence, not both"},
 		{(j.Deletes == SoftDeletes) != (j.DeletedColumn.Column != ""), "--deletes soft and --deleted-column need each other"},
@@ -93,6 +95,22 @@ func (j *Job) checkCombinations() error {
 		}
 	}
 	return nil
+}
+
+func repeats(names []string) bool {
+	for i, name := range names {
+		if slices.Contains(names[:i], name) {
+			return true
+		}
+	}
+	return false
+}
+
+func (j *Job) renamed() (names []string) {
+	for _, rename := range j.Rename {
+		names = append(names, rename.From)
+	}
+	return names
 }
 
 // mapped returns what --map-op makes of an operation.
