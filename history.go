@@ -80,7 +80,7 @@ func (s *syncing) historyOptions() history.Options {
 	o.DistinctStarts = o.ValidFrom != "" && t.Unique(append(slices.Clone(s.binding.Key), t.Schema().Index(o.ValidFrom)))
 	o.NotInherited = slices.Clone(o.NotInherited)
 	for _, i := range s.targetOnly() {
-		if c := t.Columns[i]; c.Identity || c.Computed || c.Default && t.Unique([]int{i}) || s.sets(c.Name) {
+		if c := t.Columns[i]; c.Identity || c.Computed || (c.Default || c.NotNull) && t.Unique([]int{i}) || s.sets(c.Name) {
 			o.NotInherited = append(o.NotInherited, c.Name)
 		}
 	}
