@@ -28,6 +28,16 @@ func newServer(t *testing.T, statements ...string) *server {
 	return s
 }
 
+func newMariaDB(t *testing.T, statements ...string) *server {
+	t.Helper()
+	s := newServer(t)
+	if !s.isMariaDB() {
+		t.Skip("only MariaDB has this")
+	}
+	s.exec(statements...)
+	return s
+}
+
 func connect(t *testing.T, url string) *server {
 	t.Helper()
 	return &server{drivers.Database{DB: testdb.MySQL.Connect(t, url).DB, Dialect: mysql.Dialect{}}, t, url}

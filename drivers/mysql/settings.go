@@ -17,6 +17,8 @@ var settings = strings.Join([]string{
 	"autocommit = 0, completion_type = 'NO_CHAIN', default_storage_engine = InnoDB",
 	// A statement meets all the rows that it names, and no others.
 	"sql_select_limit = 18446744073709551615, sql_big_selects = 1, sql_safe_updates = 0, sql_auto_is_null = 0",
+	// A user's query is not cut short with a mere warning, after which its missing rows would count as deleted.
+	"group_concat_max_len = 1073741824 /*M! , max_recursive_iterations = 4294967295 */",
 	// Every value that is altered leaves a note.
 	"sql_notes = 1, max_error_count = 65535",
 	// A sort looks only at this much of a value. MariaDB wants room for 15 rows of such values.
