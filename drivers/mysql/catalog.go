@@ -57,11 +57,14 @@ const columnQuery = `
 const checkQuery = `
 	SELECT check_clause FROM information_schema.check_constraints WHERE constraint_schema = ? AND table_name = ?`
 
+// MariaDB adds a versioned table's ROW END to its unique keys. All current rows have the same.
 const indexQuery = `
 	SELECT index_name AS index_name, COALESCE(column_name, '') AS column_name, index_name = 'PRIMARY' AS is_primary,
 		non_unique = 0 AS is_unique, sub_part IS NOT NULL AS is_prefix
 	FROM information_schema.statistics
 	WHERE table_schema = ? AND table_name = ? AND index_type NOT IN ('FULLTEXT', 'SPATIAL', 'VECTOR')
+		AND COALESCE(column_name, '') NOT IN (SELECT column_name FROM information_schema.columns
+			WHERE table_schema = ? AND table_name = ? AND generation_expression = 'ROW END')
 	ORDER BY 1, seq_in_index`
 
 // Describe implements [drivers.Catalog].
@@ -161,7 +164,7 @@ func describeIndexes(ctx context.Context, conn *sqlx.Conn, r relation, t *driver
 		drivers.IndexColumn
 		Prefix bool `db:"is_prefix"`
 	}
-	if err := conn.SelectContext(ctx, &parts, indexQuery, r.schema, r.name); err != nil {
+	if err := conn.SelectContext(ctx, &parts, indexQuery, r.schema, r.name, r.schema, r.name); err != nil {
 		return err
 	}
 	// Unique prefixes make unique values, unless the collation can find texts of unlike length equal.

@@ -73,3 +73,11 @@ func TestURLWithoutDatabase(t *testing.T) {
 		session.Close()
 	}
 }
+
+func TestRowEndIsNoPartOfAKey(t *testing.T) {
+	s := newMariaDB(t, `CREATE TABLE t (id int PRIMARY KEY, began timestamp(6) GENERATED ALWAYS AS ROW START,
+		ended timestamp(6) GENERATED ALWAYS AS ROW END, PERIOD FOR SYSTEM_TIME (began, ended)) WITH SYSTEM VERSIONING`)
+	if table := s.load().Table; !slices.Equal(table.PrimaryKey, []int{0}) {
+		t.Errorf("got %+v", table)
+	}
+}

@@ -26,12 +26,32 @@ func (Dialect) Stage(ctx context.Context, conn *sqlx.Conn, stage drivers.Stage, 
 func createStage(stage drivers.Stage) string {
 	parts := []string{"rowdelta_row bigint NOT NULL AUTO_INCREMENT PRIMARY KEY"}
 	if len(stage.Columns) > 0 {
-		parts = append(parts, drivers.Definitions(Dialect{}, stage.Columns))
+		parts = append(parts, drivers.Definitions(Dialect{}, withinRowSize(stage)))
 	}
 	if index := indexParts(stage.Columns[:stage.Keys]); len(index) > 0 {
 		parts = append(parts, "KEY ("+strings.Join(index, ", ")+")")
 	}
 	return "CREATE TEMPORARY TABLE " + stage.Name + " (" + strings.Join(parts, ", ") + ") ENGINE = InnoDB ROW_FORMAT = DYNAMIC"
+}
+
+// withinRowSize returns the stage's columns. A table can be so near the server's limit on a row
+// that the stage's own columns would pass it, so beyond half of that, values become LONG types,
+// which do not count. A Vetted value's stage has no keys, and keeps the length that it tests.
+func withinRowSize(stage drivers.Stage) []drivers.Column {
+	const maxRowBytes = 65535
+	columns, size := slices.Clone(stage.Columns), 0
+	for i := range columns {
+		c := &columns[i]
+		long := map[string]string{"varchar": "longtext", "varbinary": "longblob"}[c.Native]
+		if long == "" {
+			continue
+		}
+		if size += c.Type.Length * maxCharBytes; size > maxRowBytes/2 && stage.Keys > 0 && i >= stage.Keys {
+			_, collation, _ := strings.Cut(c.Declared, ")")
+			c.Declared = long + collation
+		}
+	}
+	return columns
 }
 
 // indexParts returns as much of the keys as one index can hold.

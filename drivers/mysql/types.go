@@ -14,6 +14,8 @@ const (
 	// zeroTimestamp is the one TIMESTAMP that is no instant. The server holds it as second 0.
 	zeroTimestamp = "0000-00-00 00:00:00" + utcSuffix
 	utcSuffix     = "+00"
+	// compressed ends the type of a MariaDB column that no index can hold, so a stage must do without.
+	compressed = " /*M!100301 COMPRESSED*/"
 )
 
 // A nativeType is a type as information_schema describes it.
@@ -30,7 +32,8 @@ var integerBits = map[string]int{"tinyint": 8, "smallint": 16, "mediumint": 24, 
 
 // column maps the type. One that is not known here is the server's to spell.
 func (n nativeType) column() drivers.Column {
-	c := drivers.Column{Native: n.Type, Declared: n.Declared, Verbatim: true}
+	declared, _, _ := strings.Cut(n.Declared, compressed)
+	c := drivers.Column{Native: n.Type, Declared: declared, Verbatim: true}
 	if n.Collation != "" {
 		c.Declared += " COLLATE " + Dialect{}.Quote(n.Collation)
 	}
