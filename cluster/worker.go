@@ -75,7 +75,7 @@ type task struct {
 }
 
 func (t *task) commits() bool {
-	return t.Step == wholeStep && !t.Shared.DryRun && t.Job.Command != rowdelta.Diff && t.Job.Command != rowdelta.Check
+	return t.Step == wholeStep && !t.Shared.DryRun && t.Job.Writes()
 }
 
 var (

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -52,22 +53,27 @@ func runFile(ctx workflow.Context, req request) ([]report, error) {
 	if err := workflow.SetQueryHandler(ctx, reportsQuery, reports); err != nil {
 		return nil, err
 	}
-	running, done := 0, workflow.NewChannel(ctx)
-	fits := func(*jobs.Definition) bool {
-		return ctx.Err() == nil && (req.Options.Parallel == 0 || running < req.Options.Parallel)
+	var running []*jobs.Definition
+	done := workflow.NewChannel(ctx)
+	fits := func(job *jobs.Definition) bool {
+		// The table's lock would let such loads through in any order, and each would end the other's shards.
+		sameTable := func(other *jobs.Definition) bool {
+			return job.Writes() && other.Writes() && job.Target.Text == other.Target.Text
+		}
+		return ctx.Err() == nil && (req.Options.Parallel == 0 || len(running) < req.Options.Parallel) && !slices.ContainsFunc(running, sameTable)
 	}
 	for {
 		for job := order.Start(fits); job != nil; job = order.Start(fits) {
-			running++
+			running = append(running, job)
 			workflow.Go(ctx, func(ctx workflow.Context) { done.Send(ctx, f.runJob(ctx, job)) })
 		}
-		if running == 0 {
+		if len(running) == 0 {
 			order.Interrupt()
 			return reports()
 		}
 		var r report
 		done.Receive(ctx, &r)
-		running--
+		running = slices.DeleteFunc(running, func(job *jobs.Definition) bool { return job.Name == r.Name })
 		ended[r.Name] = r
 		order.Finish(r.Result)
 	}

@@ -83,7 +83,7 @@ func (d *Definition) Job(shared Shared) (rowdelta.Job, error) {
 		return job, d.errorf("%w", err)
 	}
 	job.Name, job.RunID = d.Name, shared.ID+"/"+d.Name
-	job.DryRun = job.DryRun || shared.DryRun && d.writes()
+	job.DryRun = job.DryRun || shared.DryRun && d.Writes()
 	if job.History.AsOf.IsZero() {
 		if job.History.AsOf = shared.Started; job.History.EndInclusive {
 			job.History.AsOf = shared.Started.Truncate(time.Second)
@@ -92,7 +92,8 @@ func (d *Definition) Job(shared Shared) (rowdelta.Job, error) {
 	return job, nil
 }
 
-func (d *Definition) writes() bool { return d.Command != rowdelta.Diff && d.Command != rowdelta.Check }
+// Writes reports whether the job's command is one that loads its target.
+func (d *Definition) Writes() bool { return d.Command != rowdelta.Diff && d.Command != rowdelta.Check }
 
 // spec expands the settings, and returns the origin of each value. After an error it lacks only
 // the values that could not be expanded.

@@ -105,5 +105,5 @@ func (r *Runner) fits(t *task, running []*task) bool {
 
 // blocks reports whether the other task would spend its slot, and its lock-wait, waiting for t's lock.
 func (t *task) blocks(other *task) bool {
-	return t.writes() && (other.hasDatabase(t.footprint.TargetFile) || other.writes() && other.footprint.Table == t.footprint.Table)
+	return t.Writes() && (other.hasDatabase(t.footprint.TargetFile) || other.Writes() && other.footprint.Table == t.footprint.Table)
 }
