@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/rowdelta/rowdelta"
+	"github.com/rowdelta/rowdelta/internal/locator"
 	"github.com/rowdelta/rowdelta/internal/options"
 )
 
@@ -72,6 +73,8 @@ func CheckPortable(jobs []Definition, shared Shared) error {
 			if slices.ContainsFunc(options.Passwords(s.Text), isLiteral) {
 				faults = append(faults, d.errorIn(s, errors.New("the "+s.Key+" holds a password, which Temporal would store; "+
 					"put the URL in a variable on the workers and write NAME#table")))
+			} else if err := misspelt(s.Text); err != nil {
+				faults = append(faults, d.errorIn(s, err))
 			}
 		}
 		if t, err := d.task(shared); t != nil {
@@ -81,6 +84,16 @@ func CheckPortable(jobs []Definition, shared Shared) error {
 		}
 	}
 	return join(append(faults, clashes(jobs, tasks)...))
+}
+
+// misspelt returns the error of a dataset's name that no worker could read, whatever its variables
+// hold. Such a name is often a connection string of another kind, with a password.
+func misspelt(name string) error {
+	if referencePattern.MatchString(name) || locator.IsVariable(name) {
+		return nil
+	}
+	_, err := locator.Parse(name, false)
+	return err
 }
 
 // CheckOutput returns an error if the caller would spoil one of the jobs' files by writing to path.

@@ -173,6 +173,7 @@ func TestFaults(t *testing.T) {
 		{oneJob + "    source: other.db", "line 3: job a: other.db: name a table"},
 		{oneJob + "  b: {target: b.csv}", "line 5: job b: the target must be a table"},
 		{oneJob + "    mode: ${SECRET}", `line 5: job a: --mode "postgres://me:***@localhost/db"`},
+		{oneJob + "    audit: ${SECRET}#runs", `line 5: job a: --audit "postgres://me:***@localhost/db#runs": it takes no database URL`},
 		{oneJob + "    postgres://me:s3cret@localhost/db: x", `line 5: job a: unknown key "postgres://me:***@localhost/db"`},
 		{oneJob + "    source: postgres://me:s3cret/@localhost/db#t", "line 3: job a: the database URL is malformed"},
 		{oneJob + "    changes: c.jsonl\n" + second + "    summary: ./c.jsonl", "line 6: job b: job a also writes c.jsonl"},
@@ -217,8 +218,11 @@ func TestCheckPortable(t *testing.T) {
 		"source: postgres://me:s3cret@host/db#t":                "line 5: job a: the source holds a password",
 		"source: postgres://me:s3cret${X}@host/db#t":            "line 5: job a: the source holds a password",
 		"source: sqlserver://host?user+id=me&Password=s3cret#t": "line 5: job a: the source holds a password",
-		"source: '-'": "line 5: job a: a worker cannot read standard input",
-		"source: ${ROWDELTA_UNSET}\n    mode: quick": `line 6: job a: --mode "quick"`,
+		"source: me:s3cret@host/db#t":                           "line 5: job a: a database is named by a URL",
+		"source: postgres://m e:s3cret@host/db#t":               "line 5: job a: the source holds a password",
+		"audit: postgres://me:s3cret@host/db#t":                 "line 5: job a: --audit",
+		"source: '-'":                                           "line 5: job a: a worker cannot read standard input",
+		"source: ${ROWDELTA_UNSET}\n    mode: quick":            `line 6: job a: --mode "quick"`,
 	} {
 		got := fmt.Sprint(jobs.CheckPortable(load(t, oneJob+"    "+keys), jobs.Shared{}))
 		if !strings.Contains(got, want) || strings.Contains(got, "s3cret") {

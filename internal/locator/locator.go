@@ -75,7 +75,7 @@ func Parse(name string, database bool) (Location, error) {
 		return Location{Engine: SQLite, Address: found[1], Table: found[2], Name: name}, nil
 	}
 	variable, table, hasTable := strings.Cut(name, "#")
-	if !variablePattern.MatchString(variable) || !hasTable && !database {
+	if !IsVariable(name) || !hasTable && !database {
 		return Location{Address: name, Name: name}, nil
 	}
 	switch value := strings.TrimSpace(os.Getenv(variable)); {
@@ -96,6 +96,12 @@ func Parse(name string, database bool) (Location, error) {
 	default:
 		return Location{Engine: SQLite, Address: value, Table: table, Name: name}, nil
 	}
+}
+
+// IsVariable reports whether a name has the form of a named connection, with or without a table.
+func IsVariable(name string) bool {
+	variable, _, _ := strings.Cut(name, "#")
+	return variablePattern.MatchString(variable)
 }
 
 // hasCredentials reports whether what would be taken for a path seems to hold a password instead.

@@ -26,7 +26,9 @@ type Option struct {
 	// Choices, if any, are the only values.
 	Choices  []string
 	commands []rowdelta.Command
-	set      func(*settings, string) error
+	// data marks SQL and constants, which may hold any text.
+	data bool
+	set  func(*settings, string) error
 }
 
 // A Shape is how many values an option takes.
@@ -144,6 +146,8 @@ func (s *settings) apply(v Value) (err error) {
 		err = errors.New("it must be one of " + strings.Join(option.Choices, ", "))
 	case v.Text == "" && option.Shape != Repeated:
 		err = errors.New("it needs a value") // An unset shell variable must not pass for the default.
+	case !option.data && urlPassword.MatchString(v.Text):
+		err = errors.New("it takes no database URL") // It would show in errors, or name a table, column or file.
 	default:
 		err = option.set(s, v.Text)
 	}

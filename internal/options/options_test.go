@@ -49,6 +49,7 @@ func TestBadValues(t *testing.T) {
 		"max-deletes 1.5", "max-deletes NaN%", "max-deletes -1", "generated-key-increment 0", "rename a", "rename a= ", "rename  =b", "column-type a=blob", "column-type =date",
 		"map-op discard=insert", "set a", "checksum a=", "deleted-column a=Y", "divert new=a.csv", "divert invalid=", "dry-run maybe",
 		"query @missing.sql", "key ", "type1 a",
+		"audit WAREHOUSE#runs", "generated-key-sequence wh.db#ids", "audit postgres://me:pw@host/db", "changes mysql://me:pw@host/db",
 	} {
 		name, text, _ := strings.Cut(flag, " ")
 		_, err := Spec{Command: rowdelta.Sync, Source: "a.csv", Target: "wh.db#t", Values: []Value{{"key", "id"}, {name, text}}}.Job()

@@ -9,10 +9,12 @@ import (
 // passwordPatterns match what leads up to a password, the password, and what ends it. In a URL and
 // in MySQL's user:password@tcp(host) that is the last @, since people forget to escape one.
 var passwordPatterns = []*regexp.Regexp{
-	regexp.MustCompile(`(:/+[^\s:/]*:)(.+)(@)`),
+	urlPassword,
 	regexp.MustCompile(`([^\s:/]+:)([^/].*)(@(?:tcp|unix)\()`),
 	regexp.MustCompile(`(?i)((?:password|pwd)\s*=\s*)('[^']*'|\{.*\}|[^\s;&#]+)()`),
 }
+
+var urlPassword = regexp.MustCompile(`(:/+[^:/]*:)(.+)(@)`)
 
 // Passwords returns whatever looks like a password in a text that a user wrote.
 func Passwords(text string) (passwords []string) {

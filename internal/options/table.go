@@ -61,7 +61,7 @@ var Groups = []Group{
 			set:  words(func(s *settings) *[]string { return &s.Drop }),
 		},
 		{
-			Name: "target-where", Argument: "SQL", commands: Commands,
+			Name: "target-where", Argument: "SQL", commands: Commands, data: true,
 			Help: "See only these rows of the target.",
 			set:  one((*settings).sql, func(s *settings) *string { return &s.TargetWhere }),
 		},
@@ -93,12 +93,12 @@ var Groups = []Group{
 	}},
 	{"Reading the source", []Option{
 		{
-			Name: "query", Argument: "SQL|@file", commands: forReading,
+			Name: "query", Argument: "SQL|@file", commands: forReading, data: true,
 			Help: "Read this query from the source database.",
 			set:  one((*settings).sql, func(s *settings) *string { return &s.query }),
 		},
 		{
-			Name: "old-query", Argument: "SQL|@file", commands: forDiff,
+			Name: "old-query", Argument: "SQL|@file", commands: forDiff, data: true,
 			Help: "Read this query from the old database.",
 			set:  one((*settings).sql, func(s *settings) *string { return &s.oldQuery }),
 		},
@@ -175,7 +175,7 @@ var Groups = []Group{
 			set:  many(mapOp, func(s *settings) *[]rowdelta.MapOp { return &s.MapOps }),
 		},
 		{
-			Name: "set", Argument: "[when:]col=value", Shape: Repeated, commands: forLoading,
+			Name: "set", Argument: "[when:]col=value", Shape: Repeated, commands: forLoading, data: true,
 			Help: "Write a constant or @now on all written rows, or only on insert:, update: or empty: ones.",
 			set:  many(set, func(s *settings) *[]rowdelta.Set { return &s.Set }),
 		},
@@ -187,7 +187,7 @@ var Groups = []Group{
 		{
 			Name: "generated-key-sequence", Argument: "NAME", commands: forLoading,
 			Help: "Give inserts values from this sequence.",
-			set:  word(func(s *settings) *string { return &s.Sequence }),
+			set:  one(sibling, func(s *settings) *string { return &s.Sequence }),
 		},
 		{
 			Name: "checksum", Argument: "col[=a,b]", commands: forLoading,
@@ -363,7 +363,7 @@ var Groups = []Group{
 		{
 			Name: "audit", Argument: "TABLE", commands: forWriting,
 			Help: "Add a row for the run to this table, in the load's own transaction.",
-			set:  word(func(s *settings) *string { return &s.Audit }),
+			set:  one(sibling, func(s *settings) *string { return &s.Audit }),
 		},
 		{
 			Name: "summary", Argument: "FILE", commands: Commands,

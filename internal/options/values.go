@@ -59,6 +59,15 @@ func path(in field[string]) setter {
 	return one(func(s *settings, text string) (string, error) { return s.path(text), nil }, in)
 }
 
+// sibling reads the name of a table or sequence in the target's database.
+func sibling(_ *settings, text string) (string, error) {
+	database, _, found := strings.Cut(text, "#")
+	if found && !strings.ContainsAny(database, "\"[`") {
+		return "", errors.New("it is always in the target's database, so write only what follows the #")
+	}
+	return text, nil
+}
+
 func truth(in field[bool]) setter {
 	return one(func(_ *settings, text string) (bool, error) {
 		on, err := strconv.ParseBool(text)
