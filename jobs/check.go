@@ -79,8 +79,8 @@ func CheckPortable(jobs []Definition, shared Shared) error {
 		}
 		if t, err := d.task(shared); t != nil {
 			tasks = append(tasks, t)
-		} else if !errors.Is(err, errUnset) {
-			faults = append(faults, err)
+		} else {
+			faults = append(faults, slices.DeleteFunc(flatten(err), func(fault error) bool { return errors.Is(fault, errUnset) })...)
 		}
 	}
 	return join(append(faults, clashes(jobs, tasks)...))
@@ -159,11 +159,23 @@ func ordered(jobs []Definition, a, b string) bool {
 // join returns the faults as one error, each once: many jobs can inherit one bad line.
 func join(faults []error) error {
 	seen := map[string]bool{}
-	return errors.Join(slices.DeleteFunc(faults, func(err error) bool {
-		if err == nil || seen[err.Error()] {
+	return errors.Join(slices.DeleteFunc(flatten(faults...), func(err error) bool {
+		if seen[err.Error()] {
 			return true
 		}
 		seen[err.Error()] = true
 		return false
 	})...)
+}
+
+// flatten lists the single faults of errors that may be joined, or nil.
+func flatten(errs ...error) (faults []error) {
+	for _, err := range errs {
+		if joined, ok := err.(interface{ Unwrap() []error }); ok {
+			faults = append(faults, flatten(joined.Unwrap()...)...)
+		} else if err != nil {
+			faults = append(faults, err)
+		}
+	}
+	return faults
 }

@@ -6,7 +6,6 @@
 package jobs
 
 import (
-	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -69,17 +68,21 @@ func NewShared() Shared {
 // Job expands the variables from this process's environment, and checks the settings. The job's
 // Memory is zero unless the file sets it.
 func (d *Definition) Job(shared Shared) (rowdelta.Job, error) {
-	spec, origins, expansionErr := d.spec()
+	spec, origins, faults := d.spec()
 	if shared.AsOf != "" && options.Find("as-of", d.Command) != nil {
 		spec.Values, origins = append(spec.Values, options.Value{Name: "as-of", Text: shared.AsOf}), append(origins, Setting{Line: d.Line})
 	}
 	job, err := spec.Job()
-	switch bad, isValue := errors.AsType[*options.ValueError](err); {
-	case isValue:
-		return job, d.errorIn(origins[bad.Index], err)
-	case expansionErr != nil:
-		return job, expansionErr
-	case err != nil:
+	bad, _ := errors.AsType[options.ValueErrors](err)
+	for i, fault := range bad {
+		if fault != nil {
+			faults = append(faults, d.errorIn(origins[i], fault))
+		}
+	}
+	if joined := join(faults); joined != nil {
+		return job, joined
+	}
+	if err != nil {
 		return job, d.errorf("%w", err)
 	}
 	job.Name, job.RunID = d.Name, shared.ID+"/"+d.Name
@@ -95,22 +98,23 @@ func (d *Definition) Job(shared Shared) (rowdelta.Job, error) {
 // Writes reports whether the job's command is one that loads its target.
 func (d *Definition) Writes() bool { return d.Command != rowdelta.Diff && d.Command != rowdelta.Check }
 
-// spec expands the settings, and returns the origin of each value. After an error it lacks only
+// spec expands the settings, and returns the origin of each value. After faults it lacks only
 // the values that could not be expanded.
-func (d *Definition) spec() (spec options.Spec, origins []Setting, err error) {
+func (d *Definition) spec() (spec options.Spec, origins []Setting, faults []error) {
 	source, sourceErr := d.expand(d.Source)
 	target, targetErr := d.expand(d.Target)
-	spec, err = options.Spec{Command: d.Command, Dir: d.Dir, Source: source, Target: target}, cmp.Or(sourceErr, targetErr)
+	spec, faults = options.Spec{Command: d.Command, Dir: d.Dir, Source: source, Target: target}, []error{sourceErr, targetErr}
 	for _, s := range d.Settings {
-		text, failure := d.expand(s)
-		if err = cmp.Or(err, failure); failure != nil {
+		text, err := d.expand(s)
+		if err != nil {
+			faults = append(faults, err)
 			continue
 		}
 		for _, item := range d.values(s, text) {
 			spec.Values, origins = append(spec.Values, options.Value{Name: s.Key, Text: item}), append(origins, s)
 		}
 	}
-	return spec, origins, err
+	return spec, origins, faults
 }
 
 // values parts a list as the command line does, and leaves out a default meant for another command.

@@ -174,7 +174,7 @@ func (r *reader) shards(e entry) int {
 }
 
 func (r *reader) needs(e *entry, jobs []entry) (needs []string) {
-	if e == nil {
+	if e == nil || e.value.Kind == yaml.ScalarNode && e.value.Value == "" {
 		return nil
 	}
 	for _, item := range items(e.value) {

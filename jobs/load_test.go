@@ -2,6 +2,7 @@ package jobs_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -199,6 +200,28 @@ func TestAllFaultsAreListed(t *testing.T) {
 	_, err := jobs.Load(write(t, oneJob+"    keys: id\n  b: {type1: x}"))
 	if got := fmt.Sprint(err); !strings.Contains(got, "line 5") || !strings.Contains(got, "line 6") {
 		t.Error(got)
+	}
+}
+
+func TestAllBadValuesAreListed(t *testing.T) {
+	all := load(t, oneJob+"    mode: quick\n    audit: ${ROWDELTA_UNSET}\n    skip: x\n    needs:\n")
+	_, err := jobs.NewRunner(all, jobs.Shared{})
+	if got := fmt.Sprint(err); strings.Count(got, "\n") != 2 || !strings.Contains(got, "line 7") {
+		t.Error(got)
+	}
+}
+
+func TestAFolderIsNoPattern(t *testing.T) {
+	d := load(t, oneJob+"    source: a*.csv\n    key: id\n")[0]
+	other := filepath.Join(d.Dir, "run1")
+	d.Dir = filepath.Join(d.Dir, "run[1]")
+	for dir, content := range map[string]string{d.Dir: "id\n1\n2\n", other: "id\n3\n"} {
+		if err := errors.Join(os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, "a1.csv"), []byte(content), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if summary, err := rowdelta.Run(t.Context(), job(t, d, jobs.NewShared())); err != nil || summary.New != 2 {
+		t.Errorf("%d new rows, %v", summary.New, err)
 	}
 }
 

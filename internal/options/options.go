@@ -99,14 +99,10 @@ type Spec struct {
 	Dir string
 }
 
-// A ValueError is the fault of one of a [Spec]'s Values.
-type ValueError struct {
-	Index int
-	Err   error
-}
+// ValueErrors has the fault, or nil, of each of a [Spec]'s Values.
+type ValueErrors []error
 
-func (e *ValueError) Error() string { return e.Err.Error() }
-func (e *ValueError) Unwrap() error { return e.Err }
+func (e ValueErrors) Error() string { return errors.Join(e...).Error() }
 
 // settings are a job in the making.
 type settings struct {
@@ -118,16 +114,17 @@ type settings struct {
 // Job reads the values, and checks the job as far as can be done without opening its datasets.
 func (spec Spec) Job() (rowdelta.Job, error) {
 	s := settings{Job: rowdelta.Job{Command: spec.Command}, dir: spec.Dir}
+	faults := make(ValueErrors, len(spec.Values))
 	// Times are read in the zone, wherever it is given.
 	for _, zoneFirst := range []bool{true, false} {
 		for i, v := range spec.Values {
-			if (v.Name == "timezone") != zoneFirst {
-				continue
-			}
-			if err := s.apply(v); err != nil {
-				return s.Job, &ValueError{i, err}
+			if (v.Name == "timezone") == zoneFirst {
+				faults[i] = s.apply(v)
 			}
 		}
+	}
+	if errors.Join(faults...) != nil {
+		return s.Job, faults
 	}
 	if spec.Source != "" {
 		s.Source = s.dataset(spec.Source, s.query)
@@ -160,9 +157,20 @@ func (s *settings) apply(v Value) (err error) {
 func (s *settings) dataset(name, query string) rowdelta.Dataset {
 	if at, err := locator.Parse(name, query != ""); err == nil && at.Address != "" && strings.HasPrefix(name, at.Address) &&
 		(at.Engine == "" || at.Engine == locator.SQLite) && name != "-" {
-		name = s.path(at.Address) + name[len(at.Address):]
+		name = s.locate(at) + name[len(at.Address):]
 	}
 	return rowdelta.NamedQuery(name, query)
+}
+
+var literally = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]")
+
+// locate returns the path of a dataset. In a pattern, the folder's own name matches only itself.
+func (s *settings) locate(at locator.Location) string {
+	path := s.path(at.Address)
+	if _, err := os.Lstat(path); err != nil && at.Engine == "" && strings.ContainsAny(at.Address, "*?[") {
+		return (&settings{dir: literally.Replace(s.dir)}).path(at.Address)
+	}
+	return path
 }
 
 func (s *settings) path(name string) string {

@@ -53,7 +53,7 @@ func TestBadValues(t *testing.T) {
 	} {
 		name, text, _ := strings.Cut(flag, " ")
 		_, err := Spec{Command: rowdelta.Sync, Source: "a.csv", Target: "wh.db#t", Values: []Value{{"key", "id"}, {name, text}}}.Job()
-		if bad, ok := errors.AsType[*ValueError](err); !ok || bad.Index != 1 || !strings.Contains(err.Error(), "--"+name) {
+		if bad, ok := errors.AsType[ValueErrors](err); !ok || bad[0] != nil || !strings.Contains(err.Error(), "--"+name) {
 			t.Errorf("--%s: %v", flag, err)
 		}
 	}
