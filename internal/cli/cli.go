@@ -70,6 +70,11 @@ func (a *app) root() *cobra.Command {
 		root.AddCommand(a.jobCommand(c))
 	}
 	root.AddCommand(a.runCommand(), a.workerCommand(), schemaCommand())
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		// Otherwise an unknown shell gets the help for a script, and status 0.
+		completion.RunE = func(c *cobra.Command, _ []string) error { return c.Help() }
+	}
 	return root
 }
 
