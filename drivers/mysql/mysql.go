@@ -24,6 +24,14 @@ import (
 // changes nothing is refused. For a query's results it also needs parseTime and tinyInt1IsBool off.
 type Dialect struct{}
 
+var (
+	_ drivers.Dialect   = Dialect{}
+	_ drivers.Cascader  = Dialect{}
+	_ drivers.Sampler   = Dialect{}
+	_ drivers.Scripter  = Dialect{}
+	_ drivers.Sequencer = Dialect{}
+)
+
 // Begin implements [drivers.Transactor].
 func (d Dialect) Begin(ctx context.Context, conn *sqlx.Conn, lock *drivers.Lock) (tx drivers.Transaction, err error) {
 	tx = drivers.Transaction{

@@ -25,6 +25,7 @@ type Dialect struct{}
 
 var (
 	_ drivers.Dialect   = Dialect{}
+	_ drivers.Cascader  = Dialect{}
 	_ drivers.Counter   = Dialect{}
 	_ drivers.Scripter  = Dialect{}
 	_ drivers.Sequencer = Dialect{}
