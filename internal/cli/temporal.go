@@ -46,7 +46,7 @@ func (a *app) onWorkers(f *runFlags, chosen []jobs.Definition, shared jobs.Share
 		return nil, err
 	}
 	if !a.quiet {
-		fmt.Fprintln(os.Stderr, "Jobs stay pending until a rowdelta worker takes them.")
+		fmt.Fprintln(os.Stderr, "Jobs stay pending until a rowdelta worker takes them. Ctrl-C waits for a worker too, unless pressed twice.")
 	}
 	return func(ctx context.Context, watch func(jobs.Result)) ([]jobs.Result, error) {
 		return cluster.Run(ctx, f.temporal, chosen, shared, cluster.Options{Parallel: f.parallel, Patience: f.patience}, watch)
