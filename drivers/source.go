@@ -1,6 +1,7 @@
 package drivers
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -58,12 +59,16 @@ func (d Database) OpenQuery(ctx context.Context, query string) (*source.Source, 
 		return nil, fmt.Errorf("the query: %w", err)
 	}
 	src := s.source("the query", columns, func(each func([]driver.Value) error) error {
-		if err := scanAll(rows, len(columns), each); err != nil {
-			cancel()
-			_ = rows.Close()
-			return err
+		err := scanAll(rows, len(columns), each)
+		// A procedure can fail after its rows, and rows left open would hang the session's end.
+		if err == nil && rows.NextResultSet() {
+			err = errors.New("it returns more than one result")
 		}
-		return nil
+		if err = cmp.Or(err, rows.Err()); err != nil {
+			cancel()
+		}
+		_ = rows.Close()
+		return err
 	})
 	src.Untyped, src.Close = !typed, closeAll
 	return src, nil
