@@ -47,7 +47,7 @@ type comparison struct {
 func (r *run) compareAs(layout row.Schema, o *offer) (c *comparison, err error) {
 	c = &comparison{run: r, binding: feed.Binding{
 		Schema: r.inZone(layout), Notation: r.notation(), Workers: modes.Workers(r.Memory),
-		Divert: r.Divert.Invalid != "", MaxInvalid: defaultMaxInvalid,
+		Divert: r.Divert.Invalid != "", MaxInvalid: defaultMaxInvalid, Undivertible: r.Command == Apply,
 	}}
 	c.binding.Progress = c.read
 	if r.MaxInvalid != nil {

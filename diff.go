@@ -45,9 +45,10 @@ func (r *run) diff(ctx context.Context) error {
 	c.options.Exhaustive = r.Report.Unchanged != ""
 	out, format := r.reportTo(report.CSV)
 	scripted := out != nil && format == report.SQL
-	if scripted && old.table == nil {
-		return errors.New("--format sql needs OLD to be a table, whose dialect it writes")
-	} else if !scripted {
+	var loader *drivers.Loader
+	if scripted {
+		loader, err = c.scriptLoader(ctx, old)
+	} else {
 		err = c.show(report.CSV, len(c.binding.Schema))
 	}
 	if c.start(o.spool); err == nil {
@@ -67,7 +68,7 @@ func (r *run) diff(ctx context.Context) error {
 		err = c.account(ctx)
 	}
 	if err == nil && scripted {
-		err = c.scriptLoader(old).Script(out, script.Changes(nil))
+		err = loader.Script(out, script.Changes(nil))
 	}
 	if err == nil {
 		err = c.finish(ctx)
@@ -240,18 +241,25 @@ func commonType(a, b row.Type) row.Type {
 func (c *comparison) oldBinding(width int) feed.Binding {
 	b := c.binding
 	b.Schema, b.Inputs, b.Sums, b.Divert, b.Progress = b.Schema[:width], make([]feed.Input, width), nil, false, nil
-	b.Old = true
+	b.Undivertible = true
 	for i := range b.Inputs {
 		b.Inputs[i].Field = i
 	}
 	return b
 }
 
-func (c *comparison) scriptLoader(old *oldSide) *drivers.Loader {
+func (c *comparison) scriptLoader(ctx context.Context, old *oldSide) (*drivers.Loader, error) {
+	if old.table == nil {
+		return nil, errors.New("--format sql needs OLD to be a table, whose dialect it writes")
+	}
+	if err := old.vetPrimaryKey(ctx); err != nil {
+		return nil, err
+	}
 	l := &drivers.Loader{
 		View:     &drivers.View{Session: old.session, Table: old.table, Where: c.TargetWhere, Key: c.binding.Key},
 		Supplied: old.columns.Except(c.targetOnly()),
 	}
 	identify(l, old.columns.Index(c.GeneratedKey))
-	return l
+	c.guardIdentity(l)
+	return l, nil
 }

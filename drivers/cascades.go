@@ -3,8 +3,11 @@ package drivers
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/jmoiron/sqlx"
+
+	"github.com/rowdelta/rowdelta/row"
 )
 
 // A Cascader is a dialect that can say where a table's deletes go.
@@ -25,20 +28,15 @@ type Reference struct {
 
 // Dependent returns a table whose rows would change if the given rows were deleted, if there is one.
 func (l *Loader) Dependent(ctx context.Context, rows Rows) (string, error) {
-	s := l.Session
-	cascader, ok := s.Dialect.(Cascader)
-	if !ok || !l.Table.Cascades {
-		return "", nil
-	}
-	references, err := cascader.Cascades(ctx, s.conn, l.Table)
-	if err != nil {
+	references, err := l.references(ctx)
+	if err != nil || len(references) == 0 {
 		return "", l.failed("reading the foreign keys to", err)
 	}
 	keys, err := l.stageKeys(ctx, l.Identity, nil, picked(rows, l.Identity), "")
 	if err != nil {
 		return "", l.failed("looking up keys in", err)
 	}
-	quote := s.Dialect.Quote
+	quote := l.Session.Dialect.Quote
 	for len(references) > 0 {
 		first := references[0]
 		var terms []string
@@ -51,6 +49,38 @@ func (l *Loader) Dependent(ctx context.Context, rows Rows) (string, error) {
 		}
 	}
 	return "", nil
+}
+
+// delete refuses deletes that a foreign key of the table to itself carries on to other rows.
+func (l *Loader) delete(ctx context.Context, changes row.Changes, count *int64) error {
+	references, err := l.references(ctx)
+	if err != nil {
+		return err
+	}
+	_, name := Name(l.Table.SQL).Split()
+	if !slices.ContainsFunc(references, func(r Reference) bool { return row.SameName(r.Table, name) }) {
+		return l.rewrite(ctx, row.Delete, changes, count)
+	}
+	whole, earlier := &View{Session: l.Session, Table: l.Table}, *count
+	before, err := whole.Count(ctx)
+	if err != nil {
+		return err
+	}
+	if err := l.rewrite(ctx, row.Delete, changes, count); err != nil {
+		return err
+	}
+	after, err := whole.Count(ctx)
+	if lost := before - after - (*count - earlier); err == nil && lost > 0 {
+		return fmt.Errorf("%w: its ON DELETE CASCADE would take %d more of its own rows, which are not among the deleted", row.ErrRefused, lost)
+	}
+	return err
+}
+
+func (l *Loader) references(ctx context.Context) ([]Reference, error) {
+	if cascader, ok := l.Session.Dialect.(Cascader); ok && l.Table.Cascades {
+		return cascader.Cascades(ctx, l.Session.conn, l.Table)
+	}
+	return nil, nil
 }
 
 func (r Reference) sameKey(other Reference) bool {

@@ -51,7 +51,7 @@ func (l *Loader) Load(ctx context.Context, changes row.Changes) (Written, error)
 		var err error
 		switch change.Op {
 		case row.Delete:
-			err = l.failed("deleting from", l.rewrite(ctx, row.Delete, run, &written.Deletes))
+			err = l.failed("deleting from", l.delete(ctx, run, &written.Deletes))
 		case row.Update:
 			err = l.failed("updating", l.rewrite(ctx, row.Update, run, &written.Updates))
 		case row.Insert:

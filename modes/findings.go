@@ -56,8 +56,10 @@ func (t *tally) addTarget(e entry) {
 		*t = tally{}
 		return
 	}
-	if t.targets++; t.targets == 1 || e.ref >= t.rank {
-		t.digest, t.rank = e.digest, e.ref
+	if t.targets++; t.targets == 1 || e.ref > t.rank {
+		t.digest, t.rank, t.differs = e.digest, e.ref, false
+	} else if e.ref == t.rank && e.digest != t.digest {
+		t.differs = true // Only whole rows can settle a tie.
 	}
 }
 

@@ -101,7 +101,7 @@ type Type struct {
 	Tick Tick
 	// Zone is the zone of times that name none. Nil means UTC.
 	Zone *time.Location
-	// ZeroDates allows MySQL's dates with a zero year, month or day.
+	// ZeroDates allows MySQL's dates with a zero year, month or day, and its YEAR of zero.
 	ZeroDates bool
 
 	// NaN allows not-a-number. Infinite allows both infinities, and years beyond 1 to 9999.
@@ -171,7 +171,7 @@ func (t *Type) inBounds(canonical []byte) bool {
 			string(canonical) >= t.Min && (t.Max == "" || string(canonical) <= t.Max)
 	}
 	v := Of(string(canonical))
-	return (t.Min == "" || t.Compare(v, Of(t.Min)) >= 0) && (t.Max == "" || t.Compare(v, Of(t.Max)) <= 0)
+	return t.ZeroDates && v == Of("0") || (t.Min == "" || t.Compare(v, Of(t.Min)) >= 0) && (t.Max == "" || t.Compare(v, Of(t.Max)) <= 0)
 }
 
 // trim is bytes.TrimSpace, with the usual case inlined.

@@ -73,7 +73,7 @@ func (n nativeType) mapNumber(c *drivers.Column) {
 	case "bit":
 		*t = row.Type{Kind: row.Integer, Bits: n.Precision, Unsigned: true, Truthy: n.Precision == 1}
 	case "year": // The server would take 26 for 2026.
-		*t = row.Type{Kind: row.Integer, Bits: 16, Min: "1901", Max: "2155"}
+		*t = row.Type{Kind: row.Integer, Bits: 16, Min: "1901", Max: "2155", ZeroDates: true}
 	case "decimal":
 		*t = row.Type{Kind: row.Decimal, Precision: n.Precision, Scale: n.Scale, Unsigned: unsigned}
 		c.Verbatim = !unsigned // It may be ZEROFILL.

@@ -28,8 +28,8 @@ type Binding struct {
 	// Divert lets a scan go on after invalid rows, up to MaxInvalid of them.
 	Divert     bool
 	MaxInvalid int64
-	// Old says that the rows are a diff's old side, which nothing diverts.
-	Old bool
+	// Undivertible says that no flag would set these rows aside, so that no message suggests one.
+	Undivertible bool
 	// Vet has the server respell the values of a Vetted input, and reject those that do not fit.
 	Vet     func(ctx context.Context, column int, values []row.Value, reject func(i int, reason error) error) error
 	Workers int

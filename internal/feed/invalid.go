@@ -54,14 +54,14 @@ func (c *converter) keyReadable() bool {
 // note records an invalid row, or returns the error that it is.
 func (f *Feed) note(r row.Record, found fault) error {
 	if !f.binding.Divert {
-		hint := "--divert invalid=FILE sets such rows aside"
-		if f.binding.Old {
-			hint = "the old side's rows cannot be set aside"
-		}
+		var hints string
 		if f.BlankIsNull && errors.Is(found.reason, row.ErrSyntax) {
-			hint = "--null names a text that means NULL, and " + hint
+			hints = "; --null names a text that means NULL"
 		}
-		return fmt.Errorf("%s: %w; %s", f.Place(r), found.reason, hint)
+		if !f.binding.Undivertible {
+			hints += "; --divert invalid=FILE sets such rows aside"
+		}
+		return fmt.Errorf("%s: %w%s", f.Place(r), found.reason, hints)
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
