@@ -35,6 +35,7 @@ type Books struct {
 	schema    row.Schema
 	from, to  row.Type // how the two columns tell time
 	inclusive bool
+	usual     *instant // the run's own, which most versions begin or end at
 }
 
 // Bind finds the conventions' columns and checks that they can do their jobs.
@@ -136,6 +137,9 @@ func (b *Books) step(end time.Time, direction int) time.Time {
 
 // stamp returns the moment as both columns can tell it, so that one version ends where the next begins.
 func (b *Books) stamp(moment time.Time) (time.Time, error) {
+	if b.usual != nil && moment.Equal(b.usual.moment) {
+		return b.usual.stamp, nil
+	}
 	for _, clock := range []*row.Type{&b.from, &b.to} {
 		v, err := clock.FromTime(moment)
 		if err != nil {

@@ -31,6 +31,7 @@ func New(comparer *compare.Comparer, o Options) (*Keeper, error) {
 	if o.AsOf.IsZero() {
 		o.AsOf = time.Now()
 	}
+	books.expect(o.AsOf)
 	k := &Keeper{Books: books, comparer: comparer, options: o}
 	if err := k.assignRoles(); err != nil {
 		return nil, err

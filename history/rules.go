@@ -38,7 +38,10 @@ func (t *timeline) verdict(current *version, e event) row.Change {
 	if current == nil {
 		return row.Change{Op: row.Insert, After: e.Row, Position: e.Position}
 	}
-	before := slices.Clone(current.row)
+	before := current.row
+	if !current.untouched() { // It may yet be changed in place.
+		before = slices.Clone(before)
+	}
 	return row.Change{Op: row.Update, Before: before, After: before.With(e.Row), Changed: before.Differs(e.Row, t.compared), Position: e.Position}
 }
 

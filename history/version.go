@@ -123,12 +123,14 @@ func (b *Books) foreignFlag(v *version) bool {
 	return flag.Present() && flag != b.Current.Yes && flag != b.Current.No
 }
 
+func (v *version) untouched() bool { return v.stored != nil && &v.row[0] == &v.stored[0] }
+
 // set changes one value, on a copy if the row is still the stored one.
 func (v *version) set(column int, value row.Value) {
 	if column == row.None || v.row[column] == value {
 		return
 	}
-	if v.stored != nil && &v.row[0] == &v.stored[0] {
+	if v.untouched() {
 		v.row = slices.Clone(v.stored)
 	}
 	v.row[column] = value
@@ -147,7 +149,7 @@ func (b *Books) setStart(v *version, from time.Time) error {
 	if v.from = from; b.ValidFrom == row.None {
 		return nil
 	}
-	value, err := b.from.FromTime(from)
+	value, err := b.startValue(from)
 	v.set(b.ValidFrom, value)
 	return err
 }
@@ -161,11 +163,7 @@ func (b *Books) setEnd(v *version, end time.Time) error {
 	if v.set(b.Current.Column, b.Current.No); b.ValidTo == row.None {
 		return nil
 	}
-	last := b.step(end, -1)
-	if last.Year() >= farYear || b.isOpenEnd(last) {
-		return fmt.Errorf("a version cannot end at %s, which would read as an --open-end marker", b.spell(end))
-	}
-	value, err := b.to.FromTime(last)
+	value, err := b.endValue(end)
 	v.set(b.ValidTo, value)
 	return err
 }

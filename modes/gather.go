@@ -80,12 +80,15 @@ func gather(ctx context.Context, records iter.Seq2[row.Record, error], missing *
 	if err := g.addMissing(missing); err != nil || g.asked.Len() == 0 {
 		return g.orClosed(err)
 	}
-	if o.LiveSuffices {
-		if err := table.LookupLive(ctx, g.unmatched(), g.addStored); err != nil {
-			return g.orClosed(err)
-		}
+	if !o.LiveSuffices {
+		return g.orClosed(table.Lookup(ctx, g.keys(), g.addStored))
 	}
-	return g.orClosed(table.Lookup(ctx, g.unmatched(), g.addStored))
+	if err := table.LookupLive(ctx, g.keys(), g.addStored); err != nil {
+		return g.orClosed(err)
+	}
+	rest := newGroups(o)
+	g.rest, g.lookUpRest = rest, func() error { return table.Lookup(ctx, rest.keys(), rest.addStored) }
+	return g.orClosed(g.copyUnmatched(rest))
 }
 
 // settle files the records, and the rows that the keys find, by what the server takes for one key.

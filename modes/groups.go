@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"iter"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/rowdelta/rowdelta/internal/spill"
 	"github.com/rowdelta/rowdelta/row"
 )
@@ -20,6 +22,10 @@ type Groups struct {
 	// An item of asked is the packed key as one field, and then a packed record unless the source
 	// lacks the key. An item of stored is a packed row. The two can be filled at the same time.
 	asked, stored pile
+	// rest has the keys for which a lookup of live rows found none. Looking for their other rows may
+	// take a scan of the table, so the server does that while the first groups are being judged.
+	rest       *Groups
+	lookUpRest func() error
 }
 
 type pile struct {
@@ -89,73 +95,95 @@ func (p *pile) addInClass(class int64, item []byte) error {
 	return p.Add(p.sortKey, item)
 }
 
-// walk calls asked and stored with the items of each key in turn, and then end.
-func (g *Groups) walk(asked, stored func(item []byte), end func() error) error {
-	left, right := g.asked.Read(), g.stored.Read()
-	var key []byte
-	for left.More || right.More {
-		least := left
-		if !left.More || right.More && bytes.Compare(right.Key, left.Key) < 0 {
-			least = right
-		}
-		for key = append(key[:0], least.Key...); left.More && bytes.Equal(left.Key, key); left.Next() {
-			asked(left.Payload)
-		}
-		for ; right.More && bytes.Equal(right.Key, key); right.Next() {
-			stored(right.Payload)
-		}
-		if err := cmp.Or(left.Err, right.Err); err != nil {
-			return err
-		}
-		if err := end(); err != nil {
-			return err
-		}
-	}
-	return cmp.Or(left.Err, right.Err)
-}
-
-// unmatched yields, once each and in order, the keys that were asked for and have no stored row yet.
-func (g *Groups) unmatched() iter.Seq2[row.Row, error] {
+// keys yields, once each and in order, the keys that were asked for.
+func (g *Groups) keys() iter.Seq2[row.Row, error] {
 	return row.Produce(func(emit func(row.Row) error) error {
-		var packed []byte
+		var last []byte
 		var key row.Row
-		return g.walk(func(item []byte) {
-			field, _ := row.CutField(item)
-			packed = append(packed[:0], field...)
-		}, func([]byte) { packed = packed[:0] }, func() error {
-			if len(packed) == 0 {
+		return row.Each(g.asked.All(), func(item spill.Item) error {
+			if last != nil && bytes.Equal(item.Key, last) {
 				return nil
 			}
-			key, packed = row.Unpack(key[:0], packed), packed[:0]
+			packed, _ := row.CutField(item.Payload)
+			last, key = append(last[:0], item.Key...), row.Unpack(key[:0], packed)
 			return emit(key)
 		})
 	})
 }
 
-// All yields the groups in key order: the server's, if keys are inexact.
+// copyUnmatched asks other for the keys that have no stored row here.
+func (g *Groups) copyUnmatched(other *Groups) error {
+	stored := g.stored.Read()
+	err := row.Each(g.asked.All(), func(item spill.Item) error {
+		for stored.More && bytes.Compare(stored.Key, item.Key) < 0 {
+			stored.Next()
+		}
+		if stored.More && bytes.Equal(stored.Key, item.Key) {
+			return nil
+		}
+		return other.asked.Add(item.Key, item.Payload)
+	})
+	return cmp.Or(err, stored.Err)
+}
+
+// All yields the groups in key order: the server's, if keys are inexact. Under
+// [Options.LiveSuffices] the keys that have a live row come first, and the table is in use meanwhile.
 func (g *Groups) All() iter.Seq2[row.Group, error] {
 	return row.Produce(func(emit func(row.Group) error) error {
-		var group row.Group
-		return g.walk(func(item []byte) {
-			if _, record := row.CutField(item); len(record) > 0 {
-				group.Source = append(group.Source, unpackRecord(record, len(g.schema)))
-			}
-		}, func(item []byte) {
-			group.Target = append(group.Target, row.Unpack(make(row.Row, 0, len(g.schema)), item))
-		}, func() error {
-			full := group
-			if group = (row.Group{}); full.Source == nil && full.Target == nil {
+		if g.rest == nil || g.rest.asked.Len() == 0 {
+			return g.each(emit)
+		}
+		var lookup errgroup.Group
+		lookup.Go(g.lookUpRest)
+		err := g.each(func(group row.Group) error {
+			if group.Target == nil {
 				return nil
 			}
-			return emit(full)
+			return emit(group)
 		})
+		if err = cmp.Or(err, lookup.Wait()); err != nil {
+			return err
+		}
+		return g.rest.each(emit)
 	})
+}
+
+// each merges the two piles.
+func (g *Groups) each(emit func(row.Group) error) error {
+	asked, stored := g.asked.Read(), g.stored.Read()
+	var key []byte
+	for asked.More || stored.More {
+		least := asked
+		if !asked.More || stored.More && bytes.Compare(stored.Key, asked.Key) < 0 {
+			least = stored
+		}
+		var group row.Group
+		for key = append(key[:0], least.Key...); asked.More && bytes.Equal(asked.Key, key); asked.Next() {
+			if _, record := row.CutField(asked.Payload); len(record) > 0 {
+				group.Source = append(group.Source, unpackRecord(record, len(g.schema)))
+			}
+		}
+		for ; stored.More && bytes.Equal(stored.Key, key); stored.Next() {
+			group.Target = append(group.Target, row.Unpack(make(row.Row, 0, len(g.schema)), stored.Payload))
+		}
+		err := cmp.Or(asked.Err, stored.Err)
+		if err == nil && (group.Source != nil || group.Target != nil) {
+			err = emit(group)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return cmp.Or(asked.Err, stored.Err)
 }
 
 // Close frees the groups.
 func (g *Groups) Close() {
 	g.asked.Close()
 	g.stored.Close()
+	if g.rest != nil {
+		g.rest.Close()
+	}
 }
 
 // orClosed returns g, unless err says that it is of no use.
