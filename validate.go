@@ -64,8 +64,7 @@ func firstThatHolds(rules []rule) (message string) {
 }
 
 func (j *Job) checkCombinations() error {
-	isHistory, fromMissing := j.Command == History, j.mapped(row.Delete)
-	hasHistoryOptions := !reflect.DeepEqual(j.History, history.Options{AsOf: j.History.AsOf}) // A sync takes AsOf too.
+	fromMissing := j.mapped(row.Delete)
 	broken := firstThatHolds([]rule{
 		{j.Target.isZero() || j.Source.isZero() && j.Command != Check, "the job needs a source and a target"},
 		{j.Memory != 0 && j.Memory < leastMemory, "--memory is too small; give a size with its unit, such as 256MB"},
@@ -76,17 +75,13 @@ func (j *Job) checkCombinations() error {
 		{j.Increment != 0 && j.Sequence != "", "give --generated-key-increment or --generated-key-sequence, not both"},
 		{(j.Deletes == SoftDeletes) != (j.DeletedColumn.Column != ""), "--deletes soft and --deleted-column need each other"},
 		{j.DeleteLatestOnly && j.Deletes != HardDeletes && j.Deletes != SoftDeletes, "--delete-latest-only needs --deletes hard or soft"},
-		{isHistory && len(j.MapOps) > 0, "history takes no --map-op"},
-		{!isHistory && j.Command != Check && hasHistoryOptions, "the History options are for the History and Check commands"},
-		{isHistory && j.Duplicates == compare.DuplicatesAll && j.History.Effective == "", "history with --duplicates all needs --effective, to tell when each row took effect"},
-		{j.History.AnyOrder && j.History.Effective == "", "--any-order needs --effective"},
 		{j.Command == Diff && j.Duplicates == compare.DuplicatesAll && j.Report.Format == report.SQL, "--format sql cannot take --duplicates all; use last"},
 		{fromMissing != row.Delete && fromMissing != row.Discard && j.Deletes != HardDeletes, "--map-op delete=" + fromMissing.String() + " needs --deletes hard, which finds the rows"},
 		{j.appends() && j.GeneratedKey == "", "a --map-op that inserts a second row for a key needs a --generated-key to tell them apart"},
 		{slices.ContainsFunc(j.MapOps, func(m MapOp) bool { return m.To == row.Identical && m.From != row.Identical }), "--map-op maps to insert, update, delete or discard"},
 		{j.OnEmpty != EmptyRow && slices.ContainsFunc(j.Set, func(s Set) bool { return s.When == OnEmptyRow }), "--set empty: needs --on-empty row"},
 	})
-	if broken != "" {
+	if broken = cmp.Or(broken, firstThatHolds(j.historyRules())); broken != "" {
 		return errors.New(broken)
 	}
 	for _, set := range j.Set {
@@ -95,6 +90,17 @@ func (j *Job) checkCombinations() error {
 		}
 	}
 	return nil
+}
+
+func (j *Job) historyRules() []rule {
+	isHistory := j.Command == History
+	hasHistoryOptions := !reflect.DeepEqual(j.History, history.Options{AsOf: j.History.AsOf}) // A sync takes AsOf too.
+	return []rule{
+		{isHistory && len(j.MapOps) > 0, "history takes no --map-op"},
+		{!isHistory && j.Command != Check && hasHistoryOptions, "the History options are for the History and Check commands"},
+		{isHistory && j.Duplicates == compare.DuplicatesAll && j.History.Effective == "", "history with --duplicates all needs --effective, to tell when each row took effect"},
+		{j.History.AnyOrder && j.History.Effective == "", "--any-order needs --effective"},
+	}
 }
 
 func repeats(names []string) bool {

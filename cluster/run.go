@@ -135,9 +135,12 @@ func (f *follower) poll(ctx context.Context) error {
 
 // progress returns that of each job, from the latest heartbeats of its steps.
 func (f *follower) progress(ctx context.Context) (map[string]rowdelta.Progress, error) {
-	described, err := f.temporal.DescribeWorkflowExecution(ctx, f.run.GetID(), "")
+	described, err := f.temporal.DescribeWorkflow(ctx, f.run.GetID(), "")
+	if err != nil {
+		return nil, err
+	}
 	byJob := map[string]rowdelta.Progress{}
-	for _, pending := range described.GetPendingActivities() {
+	for _, pending := range described.RawResponse.GetPendingActivities() {
 		var at rowdelta.Progress
 		if converter.GetDefaultDataConverter().FromPayloads(pending.GetHeartbeatDetails(), &at) != nil || at.Stage == "" {
 			continue
@@ -148,7 +151,7 @@ func (f *follower) progress(ctx context.Context) (map[string]rowdelta.Progress, 
 		}
 		byJob[name] = at
 	}
-	return byJob, err
+	return byJob, nil
 }
 
 func (f *follower) update(reports []report, progress map[string]rowdelta.Progress) (failure error) {

@@ -51,7 +51,7 @@ func (d Database) Narrower(ctx context.Context, table Name, query, column string
 
 // probe returns the columns of a query without running it, or none if only values could tell their types.
 func (s *Session) probe(ctx context.Context, query string) ([]Column, error) {
-	rows, err := s.start(ctx, query+" WHERE 1 = 0") //nolint:rowserrcheck // It has no rows.
+	rows, err := s.start(ctx, query+" WHERE 1 = 0")
 	if err != nil {
 		return nil, err
 	}

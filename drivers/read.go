@@ -108,7 +108,7 @@ func (c *Column) appendCanonical(dst, text []byte) []byte {
 	canonical, _, err := c.Type.Append(dst, text)
 	if err != nil {
 		// SQLite lets a column hold what its type does not. Such a value equals no valid one.
-		canonical = append(dst, text...)
+		return row.CloseField(append(dst, text...), mark)
 	}
 	return row.CloseField(canonical, mark)
 }

@@ -41,7 +41,7 @@ func (d Database) OpenQuery(ctx context.Context, query string) (*source.Source, 
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	rows, err := s.start(ctx, trimQuery(query)) //nolint:rowserrcheck // scanAll checks.
+	rows, err := s.start(ctx, trimQuery(query))
 	closeAll := func() error {
 		if cancel(); rows != nil {
 			_ = rows.Close()

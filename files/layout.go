@@ -116,8 +116,8 @@ func (l *layout) arrange(rec *source.Record) {
 // repeatsHeader reports whether the fields, one per column, are the names again, as in files that
 // were joined end to end. A single column may well hold its own name.
 func (l *layout) repeatsHeader(fields [][]byte) bool {
-	for i := len(l.columns) - 1; i >= 0; i-- {
-		if string(bytes.TrimPrefix(bytes.TrimSpace(fields[i]), []byte("\ufeff"))) != l.columns[i].Name {
+	for i := range l.columns {
+		if name := l.columns[i].Name; len(fields[i]) < len(name) || string(bytes.TrimPrefix(bytes.TrimSpace(fields[i]), []byte("\ufeff"))) != name {
 			return false
 		}
 	}

@@ -84,10 +84,11 @@ func (s typeSample) literal(e *testdb.Engine, value string) string {
 
 func (set sampleSet) csv(t *testing.T) rowdelta.Dataset {
 	t.Helper()
-	text := "id"
+	header := []string{"id"}
 	for i := range set {
-		text += "," + set.name(i)
+		header = append(header, set.name(i))
 	}
+	text := strings.Join(header, ",")
 	for id := range set.rows() {
 		text += "\n" + set.line(id, "", func(_ typeSample, value string) string { return `"` + strings.ReplaceAll(value, `"`, `""`) + `"` })
 	}

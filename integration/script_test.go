@@ -29,8 +29,8 @@ func runScriptOf(t *testing.T, db *testdb.DB, job rowdelta.Job) error {
 	return err
 }
 
-func diffOfTables(db *testdb.DB, old, latest string, key ...string) rowdelta.Job {
-	return rowdelta.Job{Command: rowdelta.Diff, Target: rowdelta.Named(db.Table(old)), Source: rowdelta.Named(db.Table(latest)), Key: key}
+func diffOfTables(db *testdb.DB, key ...string) rowdelta.Job {
+	return rowdelta.Job{Command: rowdelta.Diff, Target: rowdelta.Named(db.Table("older")), Source: rowdelta.Named(db.Table("newer")), Key: key}
 }
 
 func TestScriptBringsOldToNew(t *testing.T) {
@@ -39,7 +39,7 @@ func TestScriptBringsOldToNew(t *testing.T) {
 		set.fill(db, "older")
 		set.fill(db, "newer")
 		misplaceRows(db, "older")
-		job := diffOfTables(db, "older", "newer")
+		job := diffOfTables(db)
 		if err := runScriptOf(t, db, job); err != nil {
 			t.Fatal(err)
 		}
@@ -61,7 +61,7 @@ func TestScriptAndColumnsThatTheServerFills(t *testing.T) {
 			"INSERT INTO older (v, stamp) VALUES (1, '2001-02-03'), (2, '2001-02-03')",
 			"CREATE TABLE newer (id int, v int, twice int, stamp date, extra int)",
 			"INSERT INTO newer VALUES (1, 5, 10, '2001-02-03', 0), (2, 2, 0, '2001-02-03', 0), (9, 3, 6, NULL, 0)")
-		if err := runScriptOf(t, db, diffOfTables(db, "older", "newer")); err != nil {
+		if err := runScriptOf(t, db, diffOfTables(db)); err != nil {
 			t.Fatal(err)
 		}
 		got := db.Lines("SELECT id, v, twice, own, CASE WHEN stamp < '2002-01-01' THEN 1 ELSE 0 END FROM older ORDER BY id")
@@ -77,7 +77,7 @@ func TestScriptKeepsToTheFilterAndFindsNullKeys(t *testing.T) {
 		db.Run("CREATE TABLE older (a int, b varchar(9), region int, v int)", "CREATE TABLE newer (a int, b varchar(9), region int, v int)",
 			"INSERT INTO older VALUES (1, NULL, 1, 0), (1, NULL, 2, 0), (NULL, 'o''k', 1, 0), (NULL, 'o''k', 2, 0)",
 			"INSERT INTO newer VALUES (1, NULL, 1, 5)")
-		job := diffOfTables(db, "older", "newer", "a", "b")
+		job := diffOfTables(db, "a", "b")
 		job.TargetWhere = "region = 1 OR region = 3 -- the north"
 		if err := runScriptOf(t, db, job); err != nil {
 			t.Fatal(err)
@@ -94,7 +94,7 @@ func TestScriptThatFailsChangesNothing(t *testing.T) {
 		db := e.New(t)
 		db.Run("CREATE TABLE older (id int PRIMARY KEY, v int CHECK (v < 9))", "INSERT INTO older VALUES (1, 1)",
 			"CREATE TABLE newer (id int, v int)", "INSERT INTO newer VALUES (2, 9), (3, 3)")
-		if err := runScriptOf(t, db, diffOfTables(db, "older", "newer")); err == nil {
+		if err := runScriptOf(t, db, diffOfTables(db)); err == nil {
 			t.Error("the script broke a constraint without an error")
 		}
 		if got := db.Lines("SELECT id FROM older"); !slices.Equal(got, []string{"1"}) {

@@ -171,7 +171,7 @@ func join(faults []error) error {
 // flatten lists the single faults of errors that may be joined, or nil.
 func flatten(errs ...error) (faults []error) {
 	for _, err := range errs {
-		if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // A wrapped list would lose its place in the file.
+		if joined, ok := err.(interface{ Unwrap() []error }); ok { // A wrapped list would lose its place in the file.
 			faults = append(faults, flatten(joined.Unwrap()...)...)
 		} else if err != nil {
 			faults = append(faults, err)

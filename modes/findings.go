@@ -129,10 +129,12 @@ func (f *findings) noteKey(key []byte, t *tally, o outcome) error {
 }
 
 func (f *findings) noteSource(position int64, o outcome) {
-	if o == suspect {
+	switch o {
+	case suspect:
 		f.suspects.Add(position)
-	} else if o == fresh {
+	case fresh:
 		f.fresh.Add(position)
+	default:
 	}
 }
 

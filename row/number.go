@@ -32,7 +32,8 @@ func parseNumber(buf, text []byte) (n number, ok bool) {
 		n.negative, text = text[0] == '-', text[1:]
 	}
 	n.point = countDigits(text)
-	n.digits, text = append(buf, text[:n.point]...), text[n.point:]
+	buf = append(buf, text[:n.point]...)
+	n.digits, text = buf, text[n.point:]
 	if len(text) > 0 && text[0] == '.' {
 		end := 1 + countDigits(text[1:])
 		n.digits, text = append(n.digits, text[1:end]...), text[end:]

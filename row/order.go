@@ -82,11 +82,11 @@ func (t *Type) appendSortText(dst, text []byte) []byte {
 // appendEscaped appends text and an end mark that sorts before any continuation.
 func appendEscaped(dst, text []byte) []byte {
 	for {
-		zero := bytes.IndexByte(text, 0)
-		if zero < 0 {
-			return append(append(dst, text...), 0, 0)
+		before, after, found := bytes.Cut(text, []byte{0})
+		if dst = append(dst, before...); !found {
+			return append(dst, 0, 0)
 		}
-		dst, text = append(append(dst, text[:zero]...), 0, 1), text[zero+1:]
+		dst, text = append(dst, 0, 1), after
 	}
 }
 

@@ -201,16 +201,17 @@ func isZeroDate(text []byte) bool {
 
 // isCanonicalTime recognises the usual value, which needs no arithmetic.
 func (t *Type) isCanonicalTime(text []byte) bool {
-	switch {
-	case t.Kind == Date:
+	switch t.Kind {
+	case Date:
 		return len(text) == dateLength && isCanonicalDate(text)
-	case t.Kind == Time:
+	case Time:
 		return t.isCanonicalClock(text)
-	case t.Kind == Instant:
+	case Instant:
 		var inUTC bool
 		if text, inUTC = bytes.CutSuffix(text, []byte(utcSuffix)); !inUTC {
 			return false
 		}
+	default:
 	}
 	return len(text) >= timestampLength && text[dateLength] == ' ' && t.Tick == DecimalTick &&
 		isCanonicalDate(text) && t.isCanonicalClock(text[dateLength+1:])

@@ -142,7 +142,7 @@ func (d Dialect) copy(ctx context.Context, conn *sqlx.Conn, table string, column
 		if err := send(ctx, stream, rows); err != nil {
 			return err
 		}
-		result, err := stream.Exec(nil) //nolint:staticcheck // lib/pq ends a COPY in no other way that gives its count.
+		result, err := stream.Exec(nil) // lib/pq ends a COPY in no other way that gives its count.
 		if err == nil {
 			n, err = result.RowsAffected()
 		}

@@ -145,7 +145,7 @@ func describeKind(ctx context.Context, conn *sqlx.Conn, r relation, t *drivers.T
 	}
 	t.EstimatedRows, t.Cascades = found.Estimate, found.Cascades
 	switch {
-	case !strings.Contains("rpvmf", found.Kind):
+	case !strings.ContainsAny(found.Kind, "rpvmf"):
 		return fmt.Errorf("%s is no table or view", t.SQL)
 	case found.Kind == "m":
 		t.Unwritable = "it is a materialized view"

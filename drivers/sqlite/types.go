@@ -71,7 +71,7 @@ func byAffinity(name string, size int) row.Type {
 		return row.Type{Length: size}
 	case has("BLOB") || has("BINARY") || has("BYTEA"):
 		return row.Type{Kind: row.Binary, Length: size}
-	case !has("POINT") && (has("REAL") || has("FLOA") || has("DOUB")):
+	case !has("POINT") && (has("REAL") || has("FLOA") || has("DOUB")): //nolint:misspell // SQLite's own rule.
 		return row.Type{Kind: row.Float, Infinite: true}
 	default:
 		return row.Type{Kind: row.Opaque}

@@ -120,7 +120,7 @@ func (c *converter) appendAll(ctx context.Context, dst []byte, steps []*step) (_
 		switch {
 		case len(text) == 0:
 			dst, err = c.appendEmpty(dst, s, text == nil)
-		case len(text) <= s.asIs && !(c.hasNUL && s.column.Type.NoNUL):
+		case len(text) <= s.asIs && (!c.hasNUL || !s.column.Type.NoNUL):
 			dst = row.AppendField(dst, text)
 		default:
 			dst, err = c.appendValue(ctx, dst, s, text)

@@ -110,7 +110,7 @@ func (e *Engine) New(t testing.TB) *DB {
 	}
 	admin.Run(turn + "CREATE DATABASE " + name)
 	t.Cleanup(func() {
-		if _, err := admin.Exec(turn + "DROP DATABASE " + name + drop); err != nil { //nolint:noctx // The test's context has ended.
+		if _, err := admin.Exec(turn + "DROP DATABASE " + name + drop); err != nil { // The test's context has ended.
 			t.Logf("dropping database %s: %v", name, err)
 		}
 	})
