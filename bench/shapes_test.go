@@ -43,9 +43,9 @@ func integer(name string, distinct uint64) column {
 	return column{name, "bigint", row.Integer, numbered("%d", distinct)}
 }
 
-func moment(name, declared string, kind row.Kind, layout string) column {
+func moment(name, declared string, kind row.Kind, layout, suffix string) column {
 	const since, span = 946684800, 800_000_000
-	return column{name, declared, kind, func(n uint64) string { return time.Unix(int64(since+n%span), 0).UTC().Format(layout) }}
+	return column{name, declared, kind, func(n uint64) string { return time.Unix(int64(since+n%span), 0).UTC().Format(layout) + suffix }}
 }
 
 func float(name string) column {
@@ -68,13 +68,13 @@ const unlimited = 1 << 40
 var (
 	id     = integer("id", unlimited)
 	amount = column{"amount", "decimal(12,2)", row.Decimal, func(n uint64) string { return fmt.Sprintf("%d.%02d", n/100%100_000, n%100) }}
-	opened = moment("opened", "date", row.Date, time.DateOnly)
+	opened = moment("opened", "date", row.Date, time.DateOnly, "")
 
 	customers = shape{"customers", 1, []column{
 		id, text("given", "Given%d", 4000), text("family", "Family%d", 60_000), text("mail", "someone%d@example.org", 1e7),
 		text("street", "%d Long Road, Flat 2", 30_000), text("town", "Town%d", 2500),
 		{"region", "char(3)", row.Text, numbered("R%02d", 40)}, sometimesNull(text("phone", "+44-20-%d", 1e8)),
-		opened, moment("seen", "timestamp", row.Timestamp, time.DateTime),
+		opened, moment("seen", "timestamp", row.Timestamp, time.DateTime, ""),
 		{"active", "boolean", row.Boolean, numbered("%d", 2)}, amount,
 	}, 1}
 
@@ -97,8 +97,8 @@ var (
 		}}, amount}, 5},
 		{"floats", 1, []column{id, float("a"), float("b"), float("c"), float("d"), float("e"), amount}, 1},
 		{"zoned-times", 1, []column{
-			id, moment("began", "timestamptz", row.Instant, "2006-01-02T15:04:05+02:00"),
-			moment("ended", "timestamptz", row.Instant, "2006-01-02 15:04:05.25-05"), amount,
+			id, moment("began", "timestamptz", row.Instant, "2006-01-02T15:04:05", "+02:00"),
+			moment("ended", "timestamptz", row.Instant, time.DateTime, ".25-05"), amount,
 		}, 1},
 	}
 )

@@ -66,11 +66,11 @@ func (w *warehouse) now() string {
 
 // spec returns the load of a source into t. Flags are given as name=value.
 func (w *warehouse) spec(source string, flags ...string) options.Spec {
-	usual := []string{"key=" + names(w.key(), "%s", ","), "deletes=hard"}
+	usual := []string{"deletes=hard"}
 	if w.command == rowdelta.History {
-		usual = append(usual, "deletes=close", "as-of="+w.now())
+		usual = []string{"deletes=close", "as-of=" + w.now()}
 	}
-	return newSpec(w.command, source, w.db.Table("t"), slices.Concat(usual, flags)...)
+	return newSpec(w.command, source, w.db.Table("t"), slices.Concat(usual, []string{"key=" + names(w.key(), "%s", ",")}, flags)...)
 }
 
 func newSpec(command rowdelta.Command, source, target string, flags ...string) options.Spec {

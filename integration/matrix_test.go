@@ -88,10 +88,11 @@ func (set sampleSet) csv(t *testing.T) rowdelta.Dataset {
 	for i := range set {
 		header = append(header, set.name(i))
 	}
-	text := strings.Join(header, ",")
+	lines := []string{strings.Join(header, ",")}
 	for id := range set.rows() {
-		text += "\n" + set.line(id, "", func(_ typeSample, value string) string { return `"` + strings.ReplaceAll(value, `"`, `""`) + `"` })
+		lines = append(lines, set.line(id, "", func(_ typeSample, value string) string { return `"` + strings.ReplaceAll(value, `"`, `""`) + `"` }))
 	}
+	text := strings.Join(lines, "\n")
 	path := filepath.Join(t.TempDir(), "samples.csv")
 	if err := os.WriteFile(path, []byte(text+"\n"), 0o600); err != nil {
 		t.Fatal(err)
