@@ -163,7 +163,8 @@ var typeSamples = map[*testdb.Engine][]typeSample{
 		valuesOf("nvarchar(3)", "", "a😀"),
 		valuesOf("nvarchar(max)", awkwardTexts[1:4]...),
 		valuesOf("binary(2)", `\x0000`, `\xff00`),
-		valuesOf("varbinary(max)", awkwardBytes...),
+		valuesOf("varbinary(max)", awkwardBytes[1:]...),
+		valuesOf("varbinary(9)", awkwardBytes[0]), // As a key it is the same as a zero byte.
 		valuesOf("date", "0001-01-01", "9999-12-31"),
 		valuesOf("time(6)", "00:00:00", "23:59:59.999999"),
 		valuesOf("smalldatetime", "1900-01-01T00:00:00", "2079-06-06T23:59:00"),
