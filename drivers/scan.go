@@ -169,6 +169,8 @@ func packJoined(dst []byte, columns []Column, joined []byte, marker string) []by
 			dst = row.AppendNull(dst)
 		case c.Verbatim && c.Type.Kind != row.Boolean:
 			dst = row.AppendField(dst, text)
+		case c.Type.Kind == row.Float && bytes.IndexByte(text, 'e') < 0:
+			dst = row.AppendField(dst, text) // If it is not canonical after all, its row is only looked up.
 		default:
 			dst = c.appendCanonical(dst, text)
 		}

@@ -90,6 +90,6 @@ func builtVersion() string {
 func limitMemory(budget int) {
 	const uncounted, least = 64 << 20, 32 << 20
 	budget = cmp.Or(budget, modes.DefaultMemory)
-	debug.SetMemoryLimit(int64(max(budget-uncounted-budget/16, least)))
+	debug.SetMemoryLimit(int64(max(budget-uncounted-budget/8, least)))
 	debug.SetGCPercent(400)
 }
