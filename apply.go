@@ -130,7 +130,8 @@ func (c *comparison) planGroups(ctx context.Context, l *drivers.Loader, groups i
 	}
 	held := c.newPlan()
 	p := &planned{loader: l, changes: held.Changes(nil), comparison: c}
-	return p, row.Each(row.Expand(groups, c.take), func(change row.Change) error {
+	writes := row.Expand(groups, func(g row.Group) ([]row.Change, error) { return c.take(c.judge.of(g)) })
+	return p, row.Each(writes, func(change row.Change) error {
 		if err := context.Cause(ctx); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package rowdelta
 import (
 	"context"
 	"fmt"
+	"iter"
 
 	"github.com/rowdelta/rowdelta/compare"
 	"github.com/rowdelta/rowdelta/drivers"
@@ -18,9 +19,6 @@ const (
 	// lookupCost is how many rows can be scanned in the time that it takes to look one up.
 	lookupCost = 10
 )
-
-// A judge takes one key's rows. It returns a verdict for each, and the writes that follow from them.
-type judge func(row.Group) (verdicts, writes []row.Change, err error)
 
 // A comparison is what sync, history, diff and apply share: a source in the target's layout, its
 // pairing with the target, and the count of the verdicts.
@@ -180,13 +178,17 @@ func (c *comparison) adopt(p *modes.Pairing) {
 	c.summary.Identical += p.Quiet
 }
 
-// take judges a group, counts and shows its verdicts, and returns its writes.
-func (c *comparison) take(g row.Group) ([]row.Change, error) {
-	verdicts, writes, err := c.judge(g)
-	if err != nil {
-		return nil, err
+// judgements yields those of the pairing's groups.
+func (c *comparison) judgements() iter.Seq2[judgement, error] {
+	return c.judge.ahead(c.pairing.All(), c.binding.Workers)
+}
+
+// take counts and shows a judgement's verdicts, and returns its writes.
+func (c *comparison) take(j judgement) ([]row.Change, error) {
+	if j.err != nil {
+		return nil, j.err
 	}
-	for _, verdict := range verdicts {
+	for _, verdict := range j.verdicts {
 		c.tally(verdict)
 		if c.shows(verdict.Op) {
 			if err := c.writer.Write(verdict); err != nil {
@@ -194,7 +196,7 @@ func (c *comparison) take(g row.Group) ([]row.Change, error) {
 			}
 		}
 	}
-	return writes, nil
+	return j.writes, nil
 }
 
 func (c *comparison) tally(verdict row.Change) {

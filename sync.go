@@ -80,10 +80,10 @@ func (s *syncing) pairOrResume(ctx context.Context, t *target) error {
 // plan judges the groups, and asks the guards. Fresh rows are judged only as they are written.
 func (s *syncing) plan(ctx context.Context, p *planned) error {
 	held := s.newPlan()
-	err := row.Each(s.pairing.All(), func(g row.Group) error {
-		writes, err := s.take(g)
+	err := row.Each(s.judgements(), func(j judgement) error {
+		writes, err := s.take(j)
 		if err == nil {
-			err = p.cache.rewritten(g, writes)
+			err = p.cache.rewritten(j.Group, writes)
 		}
 		for i := 0; i < len(writes) && err == nil; i++ {
 			err = held.Add(writes[i])
@@ -99,7 +99,7 @@ func (s *syncing) plan(ctx context.Context, p *planned) error {
 		return err
 	}
 	fresh := row.Expand(s.feed.Fetch(ctx, s.pairing.Fresh), func(r row.Record) ([]row.Change, error) {
-		return s.take(row.Group{Source: []row.Record{r}})
+		return s.take(s.judge.of(row.Group{Source: []row.Record{r}}))
 	})
 	p.changes, p.size = held.Changes(fresh), p.size+s.pairing.Fresh.Len()
 	return s.guard(ctx)
