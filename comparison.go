@@ -44,7 +44,7 @@ type comparison struct {
 // compareAs starts a comparison in a layout. The caller completes the binding, and then calls start.
 func (r *run) compareAs(layout row.Schema, o *offer) (c *comparison, err error) {
 	c = &comparison{run: r, binding: feed.Binding{
-		Schema: r.inZone(layout), Notation: r.notation(), Workers: modes.Workers(r.Memory),
+		Schema: r.inZone(layout), Notation: r.notation(), Workers: modes.Workers(r.room()),
 		Divert: r.Divert.Invalid != "", MaxInvalid: defaultMaxInvalid, Undivertible: r.Command == Apply,
 	}}
 	c.binding.Progress = c.read
@@ -99,7 +99,7 @@ func (c *comparison) view(s *drivers.Session, t *drivers.Table) *drivers.View {
 
 // lookupOptions says how a view's keys are matched.
 func (r *run) lookupOptions(v *drivers.View) modes.Options {
-	o := modes.Options{Schema: v.Table.Schema(), Key: v.Key, Memory: r.Memory, Unique: v.Table.Unique(v.Key)}
+	o := modes.Options{Schema: v.Table.Schema(), Key: v.Key, Memory: r.room(), Unique: v.Table.Unique(v.Key)}
 	for _, c := range v.Table.Pick(v.Key) {
 		o.Inexact = o.Inexact || c.Inexact
 	}
@@ -167,7 +167,7 @@ func (c *comparison) pair(ctx context.Context, target modes.Side) error {
 func (c *comparison) pairingOptions() modes.Options {
 	o := c.options
 	o.Schema, o.Key = c.binding.Schema, c.binding.Key
-	o.Mode, o.Memory, o.Deletions = c.Mode, c.Memory, c.findsDeletes()
+	o.Mode, o.Memory, o.Deletions = c.Mode, c.room(), c.findsDeletes()
 	return o
 }
 

@@ -83,7 +83,7 @@ func (r *run) sourceTypes(ctx context.Context, o *offer, fields []int) (row.Sche
 		err := sizeDecimals(ctx, o.spool, columns, fields)
 		return columns.Pick(fields), err
 	}
-	survey, err := o.spool.Survey(ctx, asked, r.notation(), modes.Workers(r.Memory))
+	survey, err := o.spool.Survey(ctx, asked, r.notation(), modes.Workers(r.room()))
 	for i := 0; i < len(asked) && err == nil; i++ {
 		if unknown(asked[i]) {
 			columns[i].Type, err = survey.Infer(i)

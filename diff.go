@@ -213,7 +213,7 @@ func (r *run) inferred(ctx context.Context, spool *feed.Spool) (row.Schema, erro
 	for i := range columns {
 		columns[i].Type.Kind = notation.Unknown
 	}
-	survey, err := spool.Survey(ctx, columns, r.notation(), modes.Workers(r.Memory))
+	survey, err := spool.Survey(ctx, columns, r.notation(), modes.Workers(r.room()))
 	columns = slices.Clone(spool.Columns)
 	for i := 0; i < len(columns) && err == nil; i++ {
 		if t, ambiguous := survey.Infer(i); ambiguous == nil {

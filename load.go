@@ -209,7 +209,7 @@ func (r *run) write(ctx context.Context, p *planned) (written drivers.Written, e
 }
 
 func (r *run) newPlan() *plan.Plan {
-	p := plan.New(r.Memory / planShare)
+	p := plan.New(r.room() / planShare)
 	r.later(p.Close)
 	return p
 }

@@ -81,6 +81,12 @@ func newRun(job Job) *run {
 	}}
 }
 
+// room is the part of the memory budget that is left for rows, beside the program and its buffers.
+func (r *run) room() int {
+	const fixed = 80 << 20
+	return max(r.Memory-fixed, r.Memory/4)
+}
+
 // prepare checks the job and reads its datasets' names. The summary gets those even for a bad job.
 func (r *run) prepare() error {
 	sourceErr, targetErr := r.Source.resolve(), r.Target.resolve()

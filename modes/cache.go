@@ -142,7 +142,7 @@ func (c *Cache) Seal(proof string) error {
 		return err
 	}
 	c.store.readOnly = false
-	edits := pen{index: newIndex(c.store, targetSide, mappedLimit)}
+	edits := pen{index: newIndex(c.store, targetSide, c.store.limit)}
 	for packed, err := range c.edits.All() {
 		if err == nil {
 			e, _ := cutEntry(packed)

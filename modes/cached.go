@@ -14,17 +14,17 @@ import (
 )
 
 // indexShare is the part of the memory budget, in percent, that each side's entries may take.
-const indexShare = 18
+const indexShare = 21
 
 // match narrows by cutting both sides' entries into partitions by key, and matching those one by one.
 func (f *findings) match(ctx context.Context, src Input, target Side, seed uint64) error {
-	scratch := &store{}
+	scratch := &store{limit: mappedLimit(f.Memory)}
 	defer scratch.discard()
 	workers, limit := Workers(f.Memory), f.Memory/100*indexShare
 	sources, targets := newIndex(scratch, sourceSide, limit), newIndex(scratch, targetSide, limit)
 	indexTarget := func(ctx context.Context) error { return targets.fill(ctx, target, workers, seed) }
 	if c := f.Cache; c != nil {
-		seed, targets.store = c.seal.Seed, c.store
+		seed, targets.store, c.store.limit = c.seal.Seed, c.store, scratch.limit
 		indexTarget = func(ctx context.Context) error { return c.ready(ctx, targets, target, workers) }
 	}
 	group, groupCtx := errgroup.WithContext(ctx)

@@ -93,7 +93,7 @@ type Options struct {
 
 // Workers returns how many goroutines a memory budget allows to work on one side at once.
 func Workers(memory int) int {
-	const most, memoryEach = 8, 32 << 20
+	const most, memoryEach = 8, 16 << 20
 	return max(min(runtime.GOMAXPROCS(0), most, memory/memoryEach), 1)
 }
 

@@ -13,7 +13,10 @@ import (
 
 // mappedLimit is how many bytes pass through Badger before it is closed and opened again. It maps
 // its files into memory, so that otherwise all of them would end up counting as ours.
-const mappedLimit = 32 << 20
+func mappedLimit(memory int) int { return min(max(memory/8, 4<<20), 32<<20) }
+
+// headroom is the free disk space without which Badger is not used.
+const headroom = 32 << 20
 
 var errDiskFull = errors.New("no space left on device")
 
@@ -24,6 +27,7 @@ type store struct {
 	claim    *flock.Flock // on a temporary store
 	readOnly bool
 	serial   uint64
+	limit    int // see mappedLimit
 
 	mu     sync.Mutex
 	db     *badger.DB
@@ -33,7 +37,7 @@ type store struct {
 func (s *store) add(which side, partition int, value []byte) error {
 	return s.use(func() error {
 		// A write to a mapped file on a full disk is not an error but the end of the process.
-		if free, known := freeSpace(s.dir); known && free < uint64(len(value))+mappedLimit {
+		if free, known := freeSpace(s.dir); known && free < uint64(len(value))+headroom {
 			return errDiskFull
 		}
 		s.serial++
@@ -68,7 +72,7 @@ func (s *store) read(dst []byte, which side, partition int) ([]byte, error) {
 func (s *store) use(work func() error) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.mapped > mappedLimit {
+	if s.mapped > s.limit {
 		err = s.close()
 	}
 	if err == nil && s.db == nil {
@@ -89,7 +93,7 @@ func (s *store) open() (err error) {
 			return err
 		}
 	}
-	if free, known := freeSpace(s.dir); known && free < mappedLimit && !s.readOnly {
+	if free, known := freeSpace(s.dir); known && free < headroom && !s.readOnly {
 		return errDiskFull
 	}
 	// Only the few keys live in Badger's tree, so its tables and caches can be tiny.
