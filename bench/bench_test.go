@@ -102,6 +102,8 @@ func BenchmarkClosedVersions(b *testing.B) {
 		b.Run("ten", func(b *testing.B) {
 			w.timeSQL(b, "history", w.nightly(plainCSV))
 			w.timeLoad(b, "cold", w.nightly(plainCSV))
+			w.db.Run("CREATE INDEX ON t (id)")
+			w.timeLoad(b, "indexed", w.nightly(plainCSV))
 		})
 	})
 }

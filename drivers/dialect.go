@@ -173,9 +173,9 @@ type Joiner interface {
 
 // A Splitter is a dialect whose connections can share a snapshot, and so the reading of a table.
 type Splitter interface {
-	// Split returns up to n conditions that divide the table's rows among them, and a statement
+	// Split returns up to n conditions that divide the rows that pass the filter, and a statement
 	// that gives a transaction that has just begun the snapshot of conn.
-	Split(ctx context.Context, conn *sqlx.Conn, t *Table, n int) (parts []string, share string, err error)
+	Split(ctx context.Context, conn *sqlx.Conn, t *Table, filter string, n int) (parts []string, share string, err error)
 }
 
 // A Prover is a dialect that can prove that nobody has written to a table since an earlier run.

@@ -60,7 +60,7 @@ func (v *View) split(ctx context.Context, workers int) (parts []string, share st
 	if !ok || workers < 2 || v.Session.DB.Stats().MaxOpenConnections > 0 {
 		return []string{""}, "", nil
 	}
-	return splitter.Split(ctx, v.Session.conn, v.Table, workers*partsPerWorker)
+	return splitter.Split(ctx, v.Session.conn, v.Table, allOf(v.Where, v.live()), workers*partsPerWorker)
 }
 
 // sibling returns another session with the same snapshot, or nil if the server gives none.

@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/jmoiron/sqlx"
 	"github.com/lib/pq"
@@ -105,7 +106,7 @@ func (Dialect) Classify(err error) drivers.Fault {
 }
 
 // Split implements [drivers.Splitter], by ranges of pages.
-func (Dialect) Split(ctx context.Context, conn *sqlx.Conn, t *drivers.Table, n int) (parts []string, share string, err error) {
+func (Dialect) Split(ctx context.Context, conn *sqlx.Conn, t *drivers.Table, filter string, n int) (parts []string, share string, err error) {
 	const (
 		pagesPerPart   = 1024   // 8 MB: less is not worth a connection
 		readsPageRange = 140000 // the first version that does not scan the whole table for one
@@ -123,6 +124,9 @@ func (Dialect) Split(ctx context.Context, conn *sqlx.Conn, t *drivers.Table, n i
 	if n = min(n, found.Pages/pagesPerPart); err != nil || n < 2 || found.Version < readsPageRange {
 		return []string{""}, "", err
 	}
+	if indexed, err := usesIndex(ctx, conn, t, filter); indexed || err != nil {
+		return []string{""}, "", err // Ranges would read every page, such as those of closed versions.
+	}
 	for i := range n {
 		part := fmt.Sprintf("ctid >= '(%d,0)'", i*found.Pages/n)
 		if i < n-1 {
@@ -133,6 +137,16 @@ func (Dialect) Split(ctx context.Context, conn *sqlx.Conn, t *drivers.Table, n i
 	// Waiting for the table would be a deadlock: behind an ALTER TABLE that waits for conn.
 	return parts, begin + "SET TRANSACTION SNAPSHOT " + quoteText(found.Snapshot) +
 		"; LOCK TABLE " + t.SQL + " IN ACCESS SHARE MODE NOWAIT", nil
+}
+
+// usesIndex reports whether the planner would find the rows that pass a filter through an index.
+func usesIndex(ctx context.Context, conn *sqlx.Conn, t *drivers.Table, filter string) (bool, error) {
+	if filter == "" {
+		return false, nil
+	}
+	var plan []string
+	err := conn.SelectContext(ctx, &plan, "EXPLAIN SELECT * FROM "+t.SQL+" WHERE "+filter)
+	return !strings.Contains(strings.Join(plan, "\n"), "Seq Scan"), err
 }
 
 // NextValues implements [drivers.Sequencer].
