@@ -130,7 +130,7 @@ func (c *comparison) planGroups(ctx context.Context, l *drivers.Loader, groups i
 	}
 	held := c.newPlan()
 	p := &planned{loader: l, changes: held.Changes(nil), comparison: c}
-	writes := row.Expand(groups, func(g row.Group) ([]row.Change, error) { return c.take(c.judge.of(g)) })
+	writes := row.Expand(row.Map(groups, c.judge.of), c.take)
 	return p, row.Each(writes, func(change row.Change) error {
 		if err := context.Cause(ctx); err != nil {
 			return err

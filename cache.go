@@ -35,7 +35,7 @@ func (s *syncing) openCache() (*keptCache, error) {
 		s.summary.Cache = "unused"
 		return nil, nil
 	}
-	if !provable || v.Where != "" || v.Table.Missing || slices.ContainsFunc(v.Table.Columns, func(c drivers.Column) bool { return c.Missing }) {
+	if !provable || v.Where != "" || v.Table.Incomplete() {
 		return nil, nil
 	}
 	k := &keptCache{view: v, schema: v.Table.Schema(), summary: &s.summary, dryRun: s.DryRun}

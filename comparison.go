@@ -3,7 +3,6 @@ package rowdelta
 import (
 	"context"
 	"fmt"
-	"iter"
 
 	"github.com/rowdelta/rowdelta/compare"
 	"github.com/rowdelta/rowdelta/drivers"
@@ -178,16 +177,8 @@ func (c *comparison) adopt(p *modes.Pairing) {
 	c.summary.Identical += p.Quiet
 }
 
-// judgements yields those of the pairing's groups.
-func (c *comparison) judgements() iter.Seq2[judgement, error] {
-	return c.judge.ahead(c.pairing.All(), c.binding.Workers)
-}
-
 // take counts and shows a judgement's verdicts, and returns its writes.
 func (c *comparison) take(j judgement) ([]row.Change, error) {
-	if j.err != nil {
-		return nil, j.err
-	}
 	for _, verdict := range j.verdicts {
 		c.tally(verdict)
 		if c.shows(verdict.Op) {

@@ -58,7 +58,7 @@ func (r *run) diff(ctx context.Context) error {
 		return err
 	}
 	script := r.newPlan()
-	err = row.Each(row.Expand(c.judgements(), c.take), func(change row.Change) error {
+	err = row.Each(row.Expand(c.judge.all(c.pairing.All(), c.binding.Workers), c.take), func(change row.Change) error {
 		if scripted && change.Op.Writes() {
 			return script.Add(change)
 		}

@@ -93,7 +93,10 @@ func (s *syncing) expectUnchanged(keeper *history.Keeper, effective int) {
 	b := &s.binding
 	b.Values = slices.Clone(keeper.Compared())
 	s.expect(keeper.ValidTo, keeper.OpenEnd)
-	s.expect(keeper.Current.Column, keeper.Current.Yes)
+	// Scans see only the rows whose flag is Yes. Unless it is a boolean, other spellings may pass for that.
+	if flag := keeper.Current; flag.Column != row.None && b.Schema[flag.Column].Type.Kind != row.Boolean {
+		s.expect(flag.Column, flag.Yes)
+	}
 	if start := keeper.ValidFrom; effective != row.None {
 		// A time that the column cannot hold is reported under the source's name for it.
 		b.Schema[start] = row.Column{Name: s.History.Effective, Type: keeper.StartType(), NotNull: true}

@@ -189,7 +189,7 @@ func (r *run) write(ctx context.Context, p *planned) (written drivers.Written, e
 	r.enter("writing")
 	counted := row.Map(changes, func(change row.Change) (row.Change, error) {
 		written.Count(change.Op)
-		if n := written.Inserts + written.Updates + written.Deletes; n%progressStep == 0 {
+		if n := written.Inserts + written.Updates + written.Deletes; n%progressStep == 0 && change.Op.Writes() {
 			r.advance(func(at *Progress) { at.Rows, at.Fraction = n, min(float64(n)/float64(p.size), 1) })
 		}
 		return change, p.cache.inserted(change)

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"slices"
 
 	"github.com/rowdelta/rowdelta/drivers"
 	"github.com/rowdelta/rowdelta/internal/feed"
+	"github.com/rowdelta/rowdelta/internal/plan"
 	"github.com/rowdelta/rowdelta/keygen"
 	"github.com/rowdelta/rowdelta/report"
 	"github.com/rowdelta/rowdelta/row"
@@ -77,10 +79,41 @@ func (s *syncing) pairOrResume(ctx context.Context, t *target) error {
 	return s.pair(ctx, s.loader.View)
 }
 
-// plan judges the groups, and asks the guards. Fresh rows are judged only as they are written.
+// plan judges the groups, and asks the guards. Keys that can only be new wait until the updates
+// are made: fresh ones so that they need not be held, and others while the server looks for their past.
 func (s *syncing) plan(ctx context.Context, p *planned) error {
+	ready, later := s.pairing.Halves()
+	if s.MaxChanges != nil { // A new key's second source row is a change, which that guard counts.
+		ready, later = row.Concat(ready, later), row.Stream[row.Group]()
+	}
+	held, err := s.hold(ctx, p, ready)
+	if err == nil {
+		err = s.account(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	fresh := row.Map(s.feed.Fetch(ctx, s.pairing.Fresh), func(r row.Record) (judgement, error) {
+		return s.judge.of(row.Group{Source: []row.Record{r}})
+	})
+	p.size += s.pairing.Fresh.Len()
+	p.changes = held.Changes(row.Produce(func(emit func(row.Change) error) error {
+		rest, err := s.hold(ctx, p, later)
+		if err != nil {
+			return err
+		}
+		return row.Each(rest.Changes(row.Expand(fresh, s.take)), emit)
+	}))
+	return s.guard(ctx)
+}
+
+// hold judges groups, and returns the plan of their writes.
+func (s *syncing) hold(ctx context.Context, p *planned, groups iter.Seq2[row.Group, error]) (*plan.Plan, error) {
 	held := s.newPlan()
-	err := row.Each(s.judgements(), func(j judgement) error {
+	if s.outputs.changes == nil {
+		held.Unread = s.loader.Unread()
+	}
+	return held, row.Each(s.judge.all(groups, s.binding.Workers), func(j judgement) error {
 		writes, err := s.take(j)
 		if err == nil {
 			err = p.cache.rewritten(j.Group, writes)
@@ -91,18 +124,6 @@ func (s *syncing) plan(ctx context.Context, p *planned) error {
 		p.size += int64(len(writes))
 		return cmp.Or(err, context.Cause(ctx))
 	})
-	s.pairing.Close()
-	if err != nil {
-		return err
-	}
-	if err := s.account(ctx); err != nil {
-		return err
-	}
-	fresh := row.Expand(s.feed.Fetch(ctx, s.pairing.Fresh), func(r row.Record) ([]row.Change, error) {
-		return s.take(s.judge.of(row.Group{Source: []row.Record{r}}))
-	})
-	p.changes, p.size = held.Changes(fresh), p.size+s.pairing.Fresh.Len()
-	return s.guard(ctx)
 }
 
 // canStream reports whether a source key that the target's scan lacks can be inserted without asking the server anything.

@@ -141,6 +141,8 @@ type Stage struct {
 	Keys int
 	// Filtered says that joins will also filter the table, whose share a planner may badly underrate.
 	Filtered bool
+	// Indexed says that the table has an index for those joins.
+	Indexed bool
 }
 
 // A Sequencer is a dialect that has sequences.
@@ -167,8 +169,8 @@ type Frame struct{ Begin, End, BeforeValues string }
 // A Joiner is a dialect that can send many values as one, which spares a driver most of its work.
 type Joiner interface {
 	// Join returns what to select for the texts of the columns that refs name, as bytes, with the
-	// separator between them and a marker for NULL.
-	Join(refs []string, separator, marker string) string
+	// separator between them and each one's own text for NULL.
+	Join(columns []Column, refs, nulls []string, separator string) string
 }
 
 // A Splitter is a dialect whose connections can share a snapshot, and so the reading of a table.

@@ -52,7 +52,8 @@ func (v *View) stageKeys(ctx context.Context, columns []int, extra []Column, row
 		return out, nil
 	})
 	var err error
-	k.name, err = v.Session.stage(ctx, Stage{Columns: k.staged, Keys: len(columns), Filtered: filter != ""}, numbered)
+	stage := Stage{Columns: k.staged, Keys: len(columns), Filtered: filter != "", Indexed: v.Table.pinpoints(columns, filter != "")}
+	k.name, err = v.Session.stage(ctx, stage, numbered)
 	return k, err
 }
 

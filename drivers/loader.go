@@ -29,6 +29,14 @@ type Loader struct {
 	OneLiveRow bool
 }
 
+// Unread returns the columns whose before images Load does not need.
+func (l *Loader) Unread() []int {
+	if l.Session.tx.Relock != "" {
+		return nil
+	}
+	return slices.DeleteFunc(l.Table.all(), func(c int) bool { return slices.Contains(l.Identity, c) || l.Table.Columns[c].Restamped })
+}
+
 // Load writes the changes in the order given, each run of one operation in bulk. It skips
 // Identical and Discard. The stream must not use the session.
 func (l *Loader) Load(ctx context.Context, changes row.Changes) (Written, error) {

@@ -6,6 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rowdelta/rowdelta/internal/parallel"
 	"github.com/rowdelta/rowdelta/row"
 )
 
@@ -18,6 +21,31 @@ func (v *View) Lookup(ctx context.Context, keys Rows, found func(row.Row) error)
 // LookupLive is Lookup for live rows only.
 func (v *View) LookupLive(ctx context.Context, keys Rows, found func(row.Row) error) error {
 	return v.lookup(ctx, keys, allOf(v.Where, v.live()), found)
+}
+
+// LookupAside is Lookup on a connection of its own, which shares the session's snapshot, so that
+// the session can go on meanwhile. If that is not to be had, or not worth it, it returns when done.
+// Wait must be called.
+func (v *View) LookupAside(ctx context.Context, keys Rows, found func(row.Row) error) (wait func() error) {
+	aside := *v
+	aside.Live = nil
+	_, share, err := aside.split(ctx, 2)
+	if err != nil {
+		return func() error { return v.failed("reading", err) }
+	}
+	if v.Table.Incomplete() { // The session is about to alter it.
+		share = ""
+	}
+	if aside.Session = v.Session.sibling(ctx, share); aside.Session == nil {
+		err := v.Lookup(ctx, keys, found)
+		return func() error { return err }
+	}
+	var lookup errgroup.Group
+	lookup.Go(func() error {
+		defer aside.Session.Close()
+		return aside.Lookup(ctx, keys, found)
+	})
+	return lookup.Wait
 }
 
 func (v *View) lookup(ctx context.Context, keys Rows, filter string, found func(row.Row) error) error {
@@ -93,7 +121,7 @@ func (v *View) Each(ctx context.Context, found func(class int64, r row.Row) erro
 
 func (v *View) each(ctx context.Context, list string, columns []Column, queries []string, found func(row.Row) error) error {
 	for _, clauses := range queries {
-		for r, err := range v.Session.rows(ctx, "SELECT "+list+" FROM "+v.Table.SQL+clauses, columns) {
+		for r, err := range parallel.Ahead(v.Session.rows(ctx, "SELECT "+list+" FROM "+v.Table.SQL+clauses, columns), row.Row.Size) {
 			if err != nil {
 				return v.failed("reading", err)
 			}

@@ -1,9 +1,7 @@
 package drivers
 
 import (
-	"bytes"
 	"context"
-	"crypto/rand"
 	"database/sql/driver"
 	"slices"
 	"strings"
@@ -57,7 +55,7 @@ func (v *View) Scan(ctx context.Context, workers int, visit row.Visitor) error {
 func (v *View) split(ctx context.Context, workers int) (parts []string, share string, err error) {
 	const partsPerWorker = 4 // evens out parts that hold more live rows than others
 	splitter, ok := v.Session.Dialect.(Splitter)
-	if !ok || workers < 2 || v.Session.DB.Stats().MaxOpenConnections > 0 {
+	if !ok || workers < 2 || v.Table.Missing || v.Session.DB.Stats().MaxOpenConnections > 0 {
 		return []string{""}, "", nil
 	}
 	return splitter.Split(ctx, v.Session.conn, v.Table, allOf(v.Where, v.live()), workers*partsPerWorker)
@@ -65,6 +63,9 @@ func (v *View) split(ctx context.Context, workers int) (parts []string, share st
 
 // sibling returns another session with the same snapshot, or nil if the server gives none.
 func (s *Session) sibling(ctx context.Context, share string) *Session {
+	if share == "" {
+		return nil
+	}
 	conn, err := s.DB.Connx(ctx)
 	if err != nil {
 		return nil
@@ -140,45 +141,9 @@ func (v *View) readValues(d *decoder, start int) (list string, pack func(dst []b
 	if !ok || len(v.Values) < 2 {
 		return s.selectList(d.columns), func(dst []byte, values []driver.Value) []byte { return d.pack(dst, values, start, len(values)) }
 	}
-	refs := make([]string, len(v.Values))
-	for i, c := range v.Values {
-		refs[i] = v.ref(c)
-	}
-	marker := rand.Text()[:16] // No stored text will be this.
-	list = s.selectList(d.columns[:start]) + ", " + joiner.Join(refs, string(separator), marker)
-	return list, func(dst []byte, values []driver.Value) []byte {
-		return packJoined(dst, d.columns[start:], values[start].([]byte), marker)
-	}
-}
-
-// separator is ASCII's own for the units of a record.
-const separator = '\x1f'
-
-// packJoined appends joined texts as packed fields. If a text has the separator in it, they equal
-// no source row's, and so the row is looked up whole.
-func packJoined(dst []byte, columns []Column, joined []byte, marker string) []byte {
-	for i := range columns {
-		c, text := &columns[i], joined
-		if end := bytes.IndexByte(joined, separator); end >= 0 {
-			text, joined = joined[:end], joined[end+1:]
-		} else {
-			joined = nil
-		}
-		switch {
-		case string(text) == marker:
-			dst = row.AppendNull(dst)
-		case c.Verbatim && c.Type.Kind != row.Boolean:
-			dst = row.AppendField(dst, text)
-		case c.Type.Kind == row.Float && bytes.IndexByte(text, 'e') < 0:
-			dst = row.AppendField(dst, text) // If it is not canonical after all, its row is only looked up.
-		default:
-			dst = c.appendCanonical(dst, text)
-		}
-	}
-	if joined != nil {
-		dst = row.AppendNull(dst) // one field too many
-	}
-	return dst
+	j := newJoined(d.columns[start:])
+	list = s.selectList(d.columns[:start]) + ", " + j.expression(joiner, v, v.Values)
+	return list, func(dst []byte, values []driver.Value) []byte { return j.pack(dst, values[start].([]byte)) }
 }
 
 // rank reads a value as an integer. NULL counts as the least.

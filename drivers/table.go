@@ -65,6 +65,8 @@ type Index struct {
 	Columns []int
 	// Unique says that no two rows of the whole table agree in these columns.
 	Unique bool
+	// Partial says that it leaves some rows out. Only PostgreSQL tells.
+	Partial bool
 }
 
 // A Column is a column with what only its engine knows.
@@ -132,10 +134,24 @@ func (t *Table) Select(keep func(*Column) bool) []int {
 
 func (t *Table) all() []int { return t.Select(func(*Column) bool { return true }) }
 
+// Incomplete reports whether the table, or any of its columns, is yet to be made.
+func (t *Table) Incomplete() bool {
+	return t.Missing || slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Missing })
+}
+
 // Indexed reports whether an index can find rows by these columns.
 func (t *Table) Indexed(key []int) bool {
 	return slices.ContainsFunc(t.Indexes, func(index Index) bool {
 		return len(index.Columns) > 0 && slices.Contains(key, index.Columns[0])
+	})
+}
+
+// pinpoints reports whether an index starts with just these columns. A partial one is taken to
+// hold the rows that pass a filter.
+func (t *Table) pinpoints(key []int, filtered bool) bool {
+	return slices.ContainsFunc(t.Indexes, func(index Index) bool {
+		outside := func(c int) bool { return !slices.Contains(key, c) }
+		return len(index.Columns) >= len(key) && !slices.ContainsFunc(index.Columns[:len(key)], outside) && (filtered || !index.Partial)
 	})
 }
 
@@ -154,6 +170,7 @@ type IndexColumn struct {
 	Column  string `db:"column_name"`
 	Primary bool   `db:"is_primary"`
 	Unique  bool   `db:"is_unique"`
+	Partial bool   `db:"is_partial"`
 }
 
 // SetIndexes fills in Indexes and PrimaryKey from a list in order of index and position.
@@ -161,7 +178,7 @@ func (t *Table) SetIndexes(list []IndexColumn) {
 	schema := t.Schema()
 	for len(list) > 0 {
 		first := list[0]
-		index, plain := Index{}, true
+		index, plain := Index{Partial: first.Partial}, true
 		for ; len(list) > 0 && list[0].Index == first.Index; list = list[1:] {
 			position := schema.Index(list[0].Column)
 			if plain = plain && position >= 0; plain {

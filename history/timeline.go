@@ -96,9 +96,11 @@ func (t *timeline) add(i int, e event, end time.Time) error {
 // inherit returns what a version at place i holds before its source row is written into it.
 func (t *timeline) inherit(i int, e event) row.Row {
 	values := row.Blank(len(t.schema))
-	from, columns := e.Row, slices.Concat(t.comparer.Key, t.type0, t.type3)
+	from, columns := e.Row, t.inherited
 	if len(t.versions) > 0 {
-		from, columns = t.versions[max(i-1, 0)].row, t.inherited
+		from = t.versions[max(i-1, 0)].row
+	} else {
+		columns = slices.Concat(t.comparer.Key, t.type0, t.type3)
 	}
 	for _, c := range columns {
 		values[c] = from[c]

@@ -96,12 +96,12 @@ func (g *Generator) assign(inserts []*row.Change) error {
 	return nil
 }
 
-// batches yields the changes in slices, each valid until the next.
+// batches yields the changes in slices, each valid until the next. Only inserts make others wait.
 func batches(in row.Changes) iter.Seq2[[]row.Change, error] {
 	return row.Produce(func(emit func([]row.Change) error) error {
 		var batch []row.Change
 		err := row.Each(in, func(change row.Change) error {
-			if batch = append(batch, change); len(batch) < batchSize {
+			if batch = append(batch, change); len(batch) < batchSize && batch[0].Op == row.Insert {
 				return nil
 			}
 			full := batch

@@ -145,8 +145,9 @@ func (c *Cache) Seal(proof string) error {
 	edits := pen{index: newIndex(c.store, targetSide, c.store.limit)}
 	for packed, err := range c.edits.All() {
 		if err == nil {
-			e, _ := cutEntry(packed)
-			err = edits.add(e)
+			var e entry
+			e.cut(packed)
+			err = edits.add(&e)
 		}
 		if err != nil {
 			return err

@@ -1,16 +1,10 @@
 package modes
 
 import (
-	"bytes"
 	"context"
-	"math/bits"
-	"slices"
 	"sync/atomic"
 
-	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
-
-	"github.com/rowdelta/rowdelta/row"
 )
 
 // indexShare is the part of the memory budget, in percent, that each side's entries may take.
@@ -47,92 +41,4 @@ func (f *findings) match(ctx context.Context, src Input, target Side, seed uint6
 		})
 	}
 	return group.Wait()
-}
-
-// A matcher matches one partition at a time, in memory that it reuses.
-type matcher struct {
-	*findings
-	packed           []byte  // the target's entries, then the source's
-	table            []int32 // open addressing: one more than a place in keys, or zero
-	keys             []keyTally
-	sources, targets []member
-}
-
-type keyTally struct {
-	tally
-	start   int // of the key's first entry in packed
-	outcome outcome
-}
-
-// A member is an entry's reference and the place of its key.
-type member struct {
-	ref int64
-	key int32
-}
-
-func (m *matcher) match(sources, targets *index, partition int) (err error) {
-	if m.packed, err = targets.take(m.packed[:0], partition); err != nil {
-		return err
-	}
-	targetEnd := len(m.packed)
-	if m.packed, err = sources.take(m.packed, partition); err != nil {
-		return err
-	}
-	const leastEntry = digestSize + 3
-	size := 1 << bits.Len(uint(len(m.packed)/leastEntry))
-	m.table = slices.Grow(m.table[:0], size)[:size]
-	clear(m.table)
-	m.keys, m.sources, m.targets = m.keys[:0], m.sources[:0], m.targets[:0]
-	for rest := m.packed; len(rest) > 0; {
-		start := len(m.packed) - len(rest)
-		var e entry
-		e, rest = cutEntry(rest)
-		key := m.place(e.key, start)
-		if start < targetEnd {
-			m.keys[key].addTarget(e)
-			m.targets = append(m.targets, member{e.ref, key})
-		} else {
-			m.keys[key].addSource(e)
-			m.sources = append(m.sources, member{e.ref, key})
-		}
-	}
-	return m.report()
-}
-
-func (m *matcher) key(k *keyTally) []byte {
-	key, _ := row.CutField(m.packed[k.start:])
-	return key
-}
-
-// place returns the place of a key in m.keys, and adds it if it is new.
-func (m *matcher) place(key []byte, start int) int32 {
-	mask := uint64(len(m.table) - 1)
-	for slot := xxh3.Hash(key) & mask; ; slot = (slot + 1) & mask {
-		if m.table[slot] == 0 {
-			m.keys = append(m.keys, keyTally{start: start})
-			m.table[slot] = int32(len(m.keys))
-		} else if !bytes.Equal(key, m.key(&m.keys[m.table[slot]-1])) {
-			continue
-		}
-		return m.table[slot] - 1
-	}
-}
-
-func (m *matcher) report() error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for i := range m.keys {
-		k := &m.keys[i]
-		k.outcome = m.judge(&k.tally)
-		if err := m.noteKey(m.key(k), &k.tally, k.outcome); err != nil {
-			return err
-		}
-	}
-	for _, s := range m.sources {
-		m.noteSource(s.ref, m.keys[s.key].outcome)
-	}
-	for _, t := range m.targets {
-		m.noteTarget(t.ref, m.keys[t.key].outcome)
-	}
-	return nil
 }

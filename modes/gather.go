@@ -83,12 +83,12 @@ func gather(ctx context.Context, records iter.Seq2[row.Record, error], missing *
 	if !o.LiveSuffices {
 		return g.orClosed(table.Lookup(ctx, g.keys(), g.addStored))
 	}
-	if err := table.LookupLive(ctx, g.keys(), g.addStored); err != nil {
-		return g.orClosed(err)
+	g.rest = &rest{Groups: newGroups(o)}
+	g.rest.start = func() {
+		ctx, cancel := context.WithCancel(ctx)
+		g.rest.cancel, g.rest.wait = cancel, table.LookupAside(ctx, g.rest.keys(), g.rest.addStored)
 	}
-	rest := newGroups(o)
-	g.rest, g.lookUpRest = rest, func() error { return table.Lookup(ctx, rest.keys(), rest.addStored) }
-	return g.orClosed(g.copyUnmatched(rest))
+	return g.orClosed(table.LookupLive(ctx, g.keys(), g.addStored))
 }
 
 // settle files the records, and the rows that the keys find, by what the server takes for one key.

@@ -6,14 +6,12 @@ import (
 	"encoding/binary"
 	"iter"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/rowdelta/rowdelta/internal/spill"
 	"github.com/rowdelta/rowdelta/row"
 )
 
 // sorterShare is the fraction of the memory budget that one sorter may take.
-const sorterShare = 10
+const sorterShare = 7
 
 // Groups holds whole rows of both sides, and gives them out by key.
 type Groups struct {
@@ -22,10 +20,15 @@ type Groups struct {
 	// An item of asked is the packed key as one field, and then a packed record unless the source
 	// lacks the key. An item of stored is a packed row. The two can be filled at the same time.
 	asked, stored pile
-	// rest has the keys for which a lookup of live rows found none. Looking for their other rows may
-	// take a scan of the table, so the server does that while the first groups are being judged.
-	rest       *Groups
-	lookUpRest func() error
+	rest          *rest // only under [Options.LiveSuffices]
+}
+
+// A rest has the keys for which a lookup of live rows found none. Looking for their other rows may
+// take a scan of the table, so that goes on in the background.
+type rest struct {
+	*Groups
+	start, cancel func()
+	wait          func() error // nil until the lookup has started
 }
 
 type pile struct {
@@ -111,41 +114,50 @@ func (g *Groups) keys() iter.Seq2[row.Row, error] {
 	})
 }
 
-// copyUnmatched asks other for the keys that have no stored row here.
-func (g *Groups) copyUnmatched(other *Groups) error {
-	stored := g.stored.Read()
-	err := row.Each(g.asked.All(), func(item spill.Item) error {
-		for stored.More && bytes.Compare(stored.Key, item.Key) < 0 {
-			stored.Next()
-		}
-		if stored.More && bytes.Equal(stored.Key, item.Key) {
-			return nil
-		}
-		return other.asked.Add(item.Key, item.Payload)
-	})
-	return cmp.Or(err, stored.Err)
+// All yields the groups in key order: the server's, if keys are inexact. Under
+// [Options.LiveSuffices] the keys that have a live row come first, and they can be read only once.
+func (g *Groups) All() iter.Seq2[row.Group, error] {
+	if g.rest == nil {
+		return row.Produce(g.each)
+	}
+	return row.Concat(g.Halves())
 }
 
-// All yields the groups in key order: the server's, if keys are inexact. Under
-// [Options.LiveSuffices] the keys that have a live row come first, and the table is in use meanwhile.
-func (g *Groups) All() iter.Seq2[row.Group, error] {
-	return row.Produce(func(emit func(row.Group) error) error {
-		if g.rest == nil || g.rest.asked.Len() == 0 {
-			return g.each(emit)
-		}
-		var lookup errgroup.Group
-		lookup.Go(g.lookUpRest)
-		err := g.each(func(group row.Group) error {
+// Halves is [Groups.All] in two parts, to be read once and in turn. The second has the keys without a live
+// row under [Options.LiveSuffices], and else is empty. The table's session is free once the first has ended.
+func (g *Groups) Halves() (ready, later iter.Seq2[row.Group, error]) {
+	if g.rest == nil {
+		return row.Produce(g.drain), row.Stream[row.Group]()
+	}
+	ready = row.Produce(func(emit func(row.Group) error) error {
+		err := g.drain(func(group row.Group) error {
 			if group.Target == nil {
-				return nil
+				return row.Each(row.Stream(group.Source...), g.rest.addRecord)
 			}
 			return emit(group)
 		})
-		if err = cmp.Or(err, lookup.Wait()); err != nil {
+		if err == nil && g.rest.asked.Len() > 0 {
+			g.rest.start()
+		}
+		return err
+	})
+	later = row.Produce(func(emit func(row.Group) error) error {
+		if g.rest.wait == nil {
+			return nil
+		}
+		if err := g.rest.wait(); err != nil {
 			return err
 		}
-		return g.rest.each(emit)
+		return g.rest.drain(emit)
 	})
+	return ready, later
+}
+
+// drain is each, after which the piles are freed.
+func (g *Groups) drain(emit func(row.Group) error) error {
+	defer g.asked.Close()
+	defer g.stored.Close()
+	return g.each(emit)
 }
 
 // each merges the two piles.
@@ -181,9 +193,14 @@ func (g *Groups) each(emit func(row.Group) error) error {
 func (g *Groups) Close() {
 	g.asked.Close()
 	g.stored.Close()
-	if g.rest != nil {
-		g.rest.Close()
+	if g.rest == nil {
+		return
 	}
+	if g.rest.wait != nil {
+		g.rest.cancel()
+		_ = g.rest.wait()
+	}
+	g.rest.Close()
 }
 
 // orClosed returns g, unless err says that it is of no use.

@@ -33,7 +33,8 @@ type index struct {
 
 	mu     sync.Mutex
 	pages  [partitions][][]byte
-	size   int
+	size   int // of the pages
+	total  int // of all entries that were added
 	spare  [][]byte
 	stored bool
 }
@@ -55,8 +56,10 @@ func (x *index) fill(ctx context.Context, from Side, workers int, seed uint64) e
 		pens[i].index = x
 	}
 	err := from.Scan(ctx, workers, func(worker int, batch *row.Batch) error {
+		var e entry
 		for i := range batch.Len() {
-			if err := pens[worker].add(entryAt(batch, i, seed)); err != nil {
+			e.take(batch, i, seed)
+			if err := pens[worker].add(&e); err != nil {
 				return err
 			}
 		}
@@ -68,7 +71,7 @@ func (x *index) fill(ctx context.Context, from Side, workers int, seed uint64) e
 	return err
 }
 
-func (p *pen) add(e entry) (err error) {
+func (p *pen) add(e *entry) (err error) {
 	const overhead = digestSize + 16
 	partition := int(xxh3.Hash(e.key) >> (64 - partitionBits))
 	page := &p.pages[partition]
@@ -97,6 +100,7 @@ func (x *index) swap(partition int, page []byte) (empty []byte, err error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.pages[partition] = append(x.pages[partition], page)
+	x.total += len(page)
 	if x.size += cap(page); x.size > x.limit {
 		err = x.flush()
 	}
@@ -109,9 +113,12 @@ func (x *index) swap(partition int, page []byte) (empty []byte, err error) {
 // flush moves all pages to the store, as one value per partition.
 func (x *index) flush() error {
 	var value []byte
-	for partition := range x.pages {
-		x.spare = append(x.spare, x.pages[partition]...)
-		if value = x.drain(value[:0], partition); len(value) > 0 {
+	for partition, pages := range x.pages {
+		value = value[:0]
+		for _, page := range pages {
+			value = append(value, page...)
+		}
+		if x.spare, x.pages[partition] = append(x.spare, pages...), nil; len(value) > 0 {
 			if err := x.store.add(x.side, partition, value); err != nil {
 				return err
 			}
@@ -121,19 +128,15 @@ func (x *index) flush() error {
 	return nil
 }
 
-func (x *index) drain(dst []byte, partition int) []byte {
+// take shows a partition's entries, oldest first, and frees their memory. Different partitions
+// may be taken at once.
+func (x *index) take(partition int, show func(packed []byte)) (err error) {
+	if x.stored {
+		err = x.store.read(x.side, partition, show)
+	}
 	for _, page := range x.pages[partition] {
-		dst = append(dst, page...)
+		show(page)
 	}
 	x.pages[partition] = nil
-	return dst
-}
-
-// take appends a partition's entries, oldest first, and frees their memory. Different partitions
-// may be taken at once.
-func (x *index) take(dst []byte, partition int) (_ []byte, err error) {
-	if x.stored {
-		dst, err = x.store.read(dst, x.side, partition)
-	}
-	return x.drain(dst, partition), err
+	return err
 }

@@ -61,6 +61,7 @@ type Table interface {
 	Side
 	Lookup(ctx context.Context, keys iter.Seq2[row.Row, error], found func(row.Row) error) error
 	LookupLive(ctx context.Context, keys iter.Seq2[row.Row, error], found func(row.Row) error) error
+	LookupAside(ctx context.Context, keys iter.Seq2[row.Row, error], found func(row.Row) error) (wait func() error)
 	Settle(ctx context.Context, keys iter.Seq2[row.Row, error], classified func(class int64) error,
 		found func(class int64, r row.Row) error) error
 }

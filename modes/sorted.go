@@ -67,11 +67,11 @@ func (f *findings) zip(src, target *cursor) error {
 		key, sortKey = append(key[:0], least.entry.key...), append(sortKey[:0], least.sortKey...)
 		var t tally
 		for targets = targets[:0]; err == nil && target.at(sortKey); err = target.advance() {
-			t.addTarget(target.entry)
+			t.addTarget(&target.entry)
 			targets = append(targets, target.entry.ref)
 		}
 		for sources = sources[:0]; err == nil && src.at(sortKey); err = src.advance() {
-			t.addSource(src.entry)
+			t.addSource(&src.entry)
 			sources = append(sources, src.entry.ref)
 		}
 		if err != nil {
@@ -117,7 +117,7 @@ func (f *findings) follow(ctx context.Context, group *errgroup.Group, side Side,
 	}
 	group.Go(func() error {
 		defer close(c.chunks)
-		err := f.readInOrder(ctx, side, seed, func(e entry) error {
+		err := f.readInOrder(ctx, side, seed, func(e *entry) error {
 			if chunk = e.pack(chunk); len(chunk) < chunkSize {
 				return nil
 			}
@@ -132,11 +132,13 @@ func (f *findings) follow(ctx context.Context, group *errgroup.Group, side Side,
 }
 
 // readInOrder gives a side's entries, sorted here if nobody answers for their order.
-func (f *findings) readInOrder(ctx context.Context, side Side, seed uint64, each func(entry) error) error {
-	scan := func(each func(entry) error) error {
+func (f *findings) readInOrder(ctx context.Context, side Side, seed uint64, each func(*entry) error) error {
+	var e entry
+	scan := func(each func(*entry) error) error {
 		return side.ScanInOrder(ctx, func(_ int, batch *row.Batch) error {
 			for i := range batch.Len() {
-				if err := each(entryAt(batch, i, seed)); err != nil {
+				e.take(batch, i, seed)
+				if err := each(&e); err != nil {
 					return err
 				}
 			}
@@ -150,7 +152,7 @@ func (f *findings) readInOrder(ctx context.Context, side Side, seed uint64, each
 	defer sorter.Close()
 	keys := f.Schema.Pick(f.Key)
 	var sortKey, packed []byte
-	err := scan(func(e entry) error {
+	err := scan(func(e *entry) error {
 		sortKey, packed = keys.AppendPackedSortKey(sortKey[:0], e.key), e.pack(packed[:0])
 		return sorter.Add(sortKey, packed)
 	})
@@ -159,8 +161,8 @@ func (f *findings) readInOrder(ctx context.Context, side Side, seed uint64, each
 	}
 	for item, err := range sorter.All() {
 		if err == nil {
-			e, _ := cutEntry(item.Payload)
-			err = each(e)
+			e.cut(item.Payload)
+			err = each(&e)
 		}
 		if err != nil {
 			return err
@@ -177,7 +179,7 @@ func (c *cursor) advance() error {
 			return nil
 		}
 	}
-	c.entry, c.rest = cutEntry(c.rest)
+	c.rest = c.entry.cut(c.rest)
 	c.previous, c.sortKey = c.sortKey, c.keys.AppendPackedSortKey(c.previous[:0], c.entry.key)
 	if bytes.Compare(c.previous, c.sortKey) <= 0 {
 		return nil

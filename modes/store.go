@@ -47,26 +47,25 @@ func (s *store) add(which side, partition int, value []byte) error {
 	})
 }
 
-// read appends the values of a partition, oldest first.
-func (s *store) read(dst []byte, which side, partition int) ([]byte, error) {
-	err := s.use(func() error {
+// read shows the values of a partition, oldest first.
+func (s *store) read(which side, partition int, show func(value []byte)) error {
+	return s.use(func() error {
 		return s.db.View(func(tx *badger.Txn) error {
 			items := tx.NewIterator(badger.IteratorOptions{Prefix: []byte{byte(which), byte(partition)}})
 			defer items.Close()
 			for items.Rewind(); items.Valid(); items.Next() {
-				before := len(dst)
-				if err := items.Item().Value(func(value []byte) error { dst = append(dst, value...); return nil }); err != nil {
+				size := 0
+				if err := items.Item().Value(func(value []byte) error { size = len(value); show(value); return nil }); err != nil {
 					return err
 				}
-				if len(dst) == before { // Badger only logs a value that it cannot read.
+				if size == 0 { // Badger only logs a value that it cannot read.
 					return errors.New("a value is unreadable")
 				}
-				s.mapped += len(dst) - before
+				s.mapped += size
 			}
 			return nil
 		})
 	})
-	return dst, err
 }
 
 func (s *store) use(work func() error) (err error) {

@@ -133,11 +133,12 @@ func (t *Type) bits() int {
 	return t.Bits
 }
 
-func (t *Type) appendInteger(dst, text []byte) ([]byte, error) {
+func (t *Type) isCanonicalInteger(text []byte) bool {
 	surelyFits := (t.bits() - 1) * 3 / 10 // digits; log10(2) is just over 0.3
-	if len(text) > 0 && len(text) <= surelyFits && text[0] != '0' && countDigits(text) == len(text) {
-		return append(dst, text...), nil
-	}
+	return len(text) > 0 && len(text) <= surelyFits && (text[0] != '0' || len(text) == 1) && countDigits(text) == len(text)
+}
+
+func (t *Type) appendInteger(dst, text []byte) ([]byte, error) {
 	var buf [32]byte
 	n, ok := parseNumber(buf[:0], text)
 	switch {
@@ -164,9 +165,6 @@ func (t *Type) appendInteger(dst, text []byte) ([]byte, error) {
 }
 
 func (t *Type) appendDecimal(dst, text []byte) (out []byte, rounded bool, err error) {
-	if t.isCanonicalDecimal(text) {
-		return append(dst, text...), false, nil
-	}
 	var buf [48]byte
 	n, ok := parseNumber(buf[:0], text)
 	if !ok {

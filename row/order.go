@@ -50,7 +50,7 @@ func (t *Type) appendSortValue(dst []byte, v Value) []byte {
 	if !v.Present() {
 		return append(dst, sortNull)
 	}
-	return t.appendSortText(dst, []byte(v.text))
+	return t.appendSortText(dst, []byte(v.Text()))
 }
 
 func (t *Type) appendSortText(dst, text []byte) []byte {

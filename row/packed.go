@@ -10,12 +10,14 @@ import (
 // temporary files only.
 
 const (
-	firstLengthTag = int(present)
+	nullTag        = 0
+	unsetField     = "\x01"
+	firstLengthTag = 2
 	oneByteTags    = 0x80
 )
 
 // AppendNull appends a Null field.
-func AppendNull(dst []byte) []byte { return append(dst, byte(null)) }
+func AppendNull(dst []byte) []byte { return append(dst, nullTag) }
 
 // AppendField appends a field that holds text.
 func AppendField[T string | []byte](dst []byte, text T) []byte {
@@ -66,10 +68,10 @@ func readTag(packed []byte) (tag, width int) {
 // Pack appends the packed encoding of r.
 func (r Row) Pack(dst []byte) []byte {
 	for _, v := range r {
-		if v.state == present {
-			dst = AppendField(dst, v.text)
+		if v == Null {
+			dst = AppendNull(dst)
 		} else {
-			dst = append(dst, byte(v.state))
+			dst = append(dst, v.field...)
 		}
 	}
 	return dst
@@ -80,14 +82,11 @@ func Unpack(dst Row, packed []byte) Row {
 	all := string(packed)
 	for at := 0; at < len(packed); {
 		tag, n := readTag(packed[at:])
-		at += n
-		if tag < firstLengthTag {
-			dst = append(dst, Value{state: state(tag)})
-			continue
+		end := at + n + max(tag-firstLengthTag, 0)
+		if tag == nullTag {
+			at = end
 		}
-		end := at + tag - firstLengthTag
-		dst = append(dst, Of(all[at:end]))
-		at = end
+		dst, at = append(dst, Value{all[at:end]}), end
 	}
 	return dst
 }

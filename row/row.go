@@ -5,6 +5,7 @@
 package row
 
 import (
+	"encoding/binary"
 	"errors"
 	"math"
 	"strconv"
@@ -16,41 +17,42 @@ var ErrRefused = errors.New("refused")
 
 // A Value is canonical text, [Null] or [Unset]. Values compare with ==. The zero Value is Null.
 type Value struct {
-	text  string
-	state state
+	// field is the value as it is packed, but empty for Null. Rows are thus small, and cheap to pack.
+	field string
 }
-
-type state uint8
-
-// The numbers are also the tags of the packed encoding.
-const (
-	null state = iota
-	unset
-	present
-)
 
 var (
 	// Null is SQL's NULL.
 	Null = Value{}
 	// Unset is no value at all: an update leaves the column alone, an insert gives it its default.
-	Unset = Value{state: unset}
+	Unset = Value{unsetField}
 )
 
 // Of returns the value whose canonical text is given.
-func Of(text string) Value { return Value{text: text, state: present} }
+func Of(text string) Value {
+	var tag [binary.MaxVarintLen64]byte
+	return Value{string(binary.AppendUvarint(tag[:0], uint64(len(text)+firstLengthTag))) + text}
+}
 
 // OfInt returns an Integer value.
 func OfInt(n int64) Value { return Of(strconv.FormatInt(n, 10)) }
 
 // Text returns the value's text, which is empty for Null and Unset.
-func (v Value) Text() string { return v.text }
+func (v Value) Text() string {
+	for i := range len(v.field) {
+		if v.field[i] < oneByteTags { // the tag's last byte
+			return v.field[i+1:]
+		}
+	}
+	return ""
+}
 
 // Present reports whether v is neither Null nor Unset.
-func (v Value) Present() bool { return v.state == present }
+func (v Value) Present() bool { return v.field != "" && v.field != unsetField }
 
 // Rank returns an integer value as a number that orders it. Anything else is less than all.
 func (v Value) Rank() int64 {
-	n, err := strconv.ParseInt(v.text, 10, 64)
+	n, err := strconv.ParseInt(v.Text(), 10, 64)
 	if errors.Is(err, strconv.ErrSyntax) {
 		return math.MinInt64
 	}
@@ -59,13 +61,13 @@ func (v Value) Rank() int64 {
 
 // String returns the text, or NULL or DEFAULT.
 func (v Value) String() string {
-	switch v.state {
-	case null:
+	switch v {
+	case Null:
 		return "NULL"
-	case unset:
+	case Unset:
 		return "DEFAULT"
 	default:
-		return v.text
+		return v.Text()
 	}
 }
 
@@ -97,6 +99,16 @@ func Blank(n int) Row {
 		r[i] = Unset
 	}
 	return r
+}
+
+// Size returns about how many bytes r holds.
+func (r Row) Size() int {
+	const header = 16
+	size := header * len(r)
+	for _, v := range r {
+		size += len(v.field)
+	}
+	return size
 }
 
 // Pick returns the values of the given columns.

@@ -19,6 +19,13 @@ func Stream[T any](items ...T) iter.Seq2[T, error] {
 	}
 }
 
+// Concat returns the items of one stream after the other. The first error ends it.
+func Concat[T any](streams ...iter.Seq2[T, error]) iter.Seq2[T, error] {
+	return Produce(func(emit func(T) error) error {
+		return Each(Stream(streams...), func(items iter.Seq2[T, error]) error { return Each(items, emit) })
+	})
+}
+
 // Each calls do for every item of a stream, and returns the first error of either.
 func Each[T any](items iter.Seq2[T, error], do func(T) error) error {
 	for item, err := range items {
@@ -50,6 +57,25 @@ func Produce[T any](produce func(emit func(T) error) error) iter.Seq2[T, error] 
 }
 
 var errStopped = errors.New("the reader stopped")
+
+// Chunk returns the items of in, n at a time and then the rest. Each slice is valid until the next.
+func Chunk[T any](in iter.Seq2[T, error], n int) iter.Seq2[[]T, error] {
+	return Produce(func(emit func([]T) error) error {
+		var chunk []T
+		err := Each(in, func(item T) error {
+			if chunk = append(chunk, item); len(chunk) < n {
+				return nil
+			}
+			full := chunk
+			chunk = chunk[:0]
+			return emit(full)
+		})
+		if err != nil || len(chunk) == 0 {
+			return err
+		}
+		return emit(chunk)
+	})
+}
 
 // Map returns the stream of what step makes of each item of in. The first error ends it.
 func Map[In, Out any](in iter.Seq2[In, error], step func(In) (Out, error)) iter.Seq2[Out, error] {

@@ -49,7 +49,7 @@ func AppendBinary(dst, raw []byte) []byte { return hex.AppendEncode(append(dst, 
 
 // Bytes returns the raw bytes of a Binary value.
 func (v Value) Bytes() ([]byte, error) {
-	return hex.AppendDecode([]byte{}, bytes.TrimPrefix([]byte(v.text), []byte(BinaryPrefix)))
+	return hex.AppendDecode([]byte{}, bytes.TrimPrefix([]byte(v.Text()), []byte(BinaryPrefix)))
 }
 
 // appendBinary reads hexadecimal after \x or 0x. Other text stands for its own bytes, unless it
@@ -91,6 +91,19 @@ func appendBoolean(dst, text []byte) ([]byte, error) {
 		return append(dst, "false"...), nil
 	}
 	return nil, errsSyntax[Boolean]
+}
+
+func isCanonicalUUID(text []byte) bool {
+	if len(text) != 36 || text[8] != '-' || text[13] != '-' || text[18] != '-' || text[23] != '-' {
+		return false
+	}
+	digits := 0
+	for _, c := range text {
+		if lowerHex[c] == c && c != 0 {
+			digits++
+		}
+	}
+	return digits == 32
 }
 
 // appendUUID reads 32 hexadecimal digits, with or without hyphens and braces.

@@ -35,13 +35,13 @@ func (t *Type) FromTime(moment time.Time) (Value, error) {
 // moments beyond all others.
 func (t *Type) ToTime(v Value) (time.Time, error) {
 	const beyond = 9_999_999
-	switch v.text {
+	switch v.Text() {
 	case "infinity":
 		return time.Date(beyond, 1, 1, 0, 0, 0, 0, time.UTC), nil
 	case "-infinity":
 		return time.Date(-beyond, 1, 1, 0, 0, 0, 0, time.UTC), nil
 	}
-	written, ok := parseTimestamp([]byte(v.text))
+	written, ok := parseTimestamp([]byte(v.Text()))
 	if !ok {
 		return time.Time{}, errsSyntax[t.Kind]
 	}
@@ -101,9 +101,6 @@ func appendClock(dst []byte, moment time.Time) []byte {
 func appendPair(dst []byte, n int) []byte { return append(dst, byte('0'+n/10), byte('0'+n%10)) }
 
 func (t *Type) appendTime(dst, text []byte) (out []byte, rounded bool, err error) {
-	if t.isCanonicalTime(text) {
-		return append(dst, text...), false, nil
-	}
 	if t.Kind == Time {
 		return t.appendTimeOfDay(dst, text)
 	}

@@ -128,6 +128,9 @@ var (
 // and reports whether it had to be rounded. Numbers are read with a decimal point and times in
 // ISO 8601 order. After an error the returned slice is not to be used.
 func (t *Type) Append(dst, text []byte) (out []byte, rounded bool, err error) {
+	if t.Keeps(text) {
+		return append(dst, text...), false, nil
+	}
 	switch t.Kind {
 	case Text:
 		out, err = t.appendText(dst, text)
@@ -154,6 +157,24 @@ func (t *Type) Append(dst, text []byte) (out []byte, rounded bool, err error) {
 		err = errRange
 	}
 	return out, rounded, err
+}
+
+// Keeps reports whether [Type.Append] would surely give text back as it is. It is a quick test
+// for the usual number or time, and may say false of any text.
+func (t *Type) Keeps(text []byte) bool {
+	var canonical bool
+	switch t.Kind {
+	case Integer:
+		canonical = t.isCanonicalInteger(text)
+	case Decimal:
+		canonical = t.isCanonicalDecimal(text)
+	case Date, Time, Timestamp, Instant:
+		canonical = t.isCanonicalTime(text)
+	case UUID:
+		canonical = isCanonicalUUID(text)
+	default:
+	}
+	return canonical && (t.Min == "" && t.Max == "" || t.inBounds(text))
 }
 
 // Parse is [Type.Append] for a single value.

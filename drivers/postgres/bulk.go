@@ -17,7 +17,8 @@ import (
 
 const (
 	// copyChunk is the size of one message to the server. Each costs lib/pq a goroutine.
-	copyChunk = 128 << 10
+	copyChunk      = 128 << 10
+	cachedHashRows = 100_000
 	// What an index entry can hold, and the most that a stored value adds to its text.
 	maxIndexColumns = 32
 	maxIndexBytes   = 2000
@@ -53,7 +54,12 @@ func (d Dialect) Stage(ctx context.Context, conn *sqlx.Conn, stage drivers.Stage
 		}
 		statement += "; CREATE INDEX ON " + name + " (" + strings.Join(terms, ", ") + ")"
 	}
-	_, err = conn.ExecContext(ctx, statement)
+	// The planner takes a hash table of any size to be in the core's cache. Walking the index is twice as fast.
+	hashJoins := "DEFAULT"
+	if stage.Indexed && n > cachedHashRows {
+		hashJoins = "off"
+	}
+	_, err = conn.ExecContext(ctx, statement+"; SET LOCAL enable_hashjoin = "+hashJoins)
 	return name, err
 }
 

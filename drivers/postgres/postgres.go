@@ -30,6 +30,7 @@ func Open(url string) (*sqlx.DB, error) {
 	if err != nil {
 		return nil, err
 	}
+	connector.Dialer(dialer{})
 	return sqlx.NewDb(sql.OpenDB(connector), "postgres"), nil
 }
 

@@ -40,19 +40,24 @@ func (Dialect) Read(c *drivers.Column, ref string) string {
 	}
 }
 
-// Join implements [drivers.Joiner]. concat_ws skips NULLs, so just one of each pair appears.
-func (Dialect) Join(refs []string, separator, marker string) string {
-	const pairsPerCall = 49 // A function takes 100 arguments.
+// Join implements [drivers.Joiner].
+func (Dialect) Join(columns []drivers.Column, refs, nulls []string, separator string) string {
+	const columnsPerCall = 49 // A function takes 100 arguments.
 	call := func(arguments []string) string {
 		return "pg_catalog.concat_ws(" + quoteText(separator) + ", " + strings.Join(arguments, ", ") + ")"
 	}
-	var calls []string
-	for some := range slices.Chunk(refs, pairsPerCall) {
-		var pairs []string
-		for _, ref := range some {
-			pairs = append(pairs, ref, "CASE WHEN "+ref+" IS NULL THEN "+quoteText(marker)+" END")
+	arguments := slices.Clone(refs)
+	for i, ref := range refs {
+		switch null := quoteText(nulls[i]); {
+		case columns[i].Type.Kind == row.Text:
+			arguments[i] = "COALESCE(" + ref + ", " + null + ")"
+		default: // concat_ws skips NULLs, so just one of the two appears.
+			arguments[i] += ", CASE WHEN " + ref + " IS NULL THEN " + null + " END"
 		}
-		calls = append(calls, call(pairs))
+	}
+	var calls []string
+	for some := range slices.Chunk(arguments, columnsPerCall) {
+		calls = append(calls, call(some))
 	}
 	if len(calls) > 1 {
 		calls[0] = call(calls)

@@ -45,6 +45,7 @@ func (f *Feed) newStep(number int, column row.Column, input Input) step {
 // A converter is one goroutine's buffers and accounts.
 type converter struct {
 	*Feed
+	block    source.Block // that is being fetched from
 	record   source.Record
 	batch    row.Batch
 	origin   string
@@ -120,7 +121,7 @@ func (c *converter) appendAll(ctx context.Context, dst []byte, steps []*step) (_
 		switch {
 		case len(text) == 0:
 			dst, err = c.appendEmpty(dst, s, text == nil)
-		case len(text) <= s.asIs && (!c.hasNUL || !s.column.Type.NoNUL):
+		case len(text) <= s.asIs && (!c.hasNUL || !s.column.Type.NoNUL), !s.local && s.column.Type.Keeps(text):
 			dst = row.AppendField(dst, text)
 		default:
 			dst, err = c.appendValue(ctx, dst, s, text)

@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"github.com/rowdelta/rowdelta/internal/parallel"
 	"github.com/rowdelta/rowdelta/row"
 	"github.com/rowdelta/rowdelta/source"
 )
@@ -19,88 +21,38 @@ const vetBatch = 20_000
 // Fetch yields the marked records, or all if marks is nil, in source order. It follows a scan.
 // Invalid rows whose key cannot be read are left out.
 func (f *Feed) Fetch(ctx context.Context, marks *source.Marks) iter.Seq2[row.Record, error] {
-	vetted := slices.ContainsFunc(f.binding.Inputs, func(input Input) bool { return input.Vetted })
-	return row.Produce(func(emit func(row.Record) error) error {
-		var waiting []row.Record
-		flush := func() error {
-			if err := f.vet(ctx, waiting); err != nil {
-				return err
-			}
-			for _, r := range waiting {
-				if r.Row == nil {
-					continue
-				}
-				if err := emit(r); err != nil {
-					return err
-				}
-			}
-			waiting = waiting[:0]
-			return nil
-		}
-		err := f.fetchBlocks(ctx, marks, func(fetched []row.Record) error {
-			if waiting = append(waiting, fetched...); vetted && len(waiting) < vetBatch {
-				return nil
-			}
-			return flush()
-		})
-		if err != nil {
-			return err
-		}
-		return flush()
+	fetched := f.fetchBlocks(ctx, marks)
+	if !slices.ContainsFunc(f.binding.Inputs, func(input Input) bool { return input.Vetted }) {
+		return fetched
+	}
+	return row.Expand(row.Chunk(fetched, vetBatch), func(batch []row.Record) ([]row.Record, error) {
+		err := f.vet(ctx, batch)
+		return slices.DeleteFunc(batch, func(r row.Record) bool { return r.Row == nil }), err
 	})
 }
 
-// fetchBlocks decodes blocks on all workers, and hands their records over in order.
-func (f *Feed) fetchBlocks(ctx context.Context, marks *source.Marks, handOver func([]row.Record) error) error {
-	type task struct {
-		*converter
-		buf     []byte
-		done    sync.WaitGroup
-		records []row.Record
-		err     error
-	}
-	tasks := make([]task, 2*f.binding.Workers)
-	defer func() {
-		for i := range tasks {
-			tasks[i].done.Wait()
-		}
-	}()
+// fetchBlocks decodes blocks on all workers.
+func (f *Feed) fetchBlocks(ctx context.Context, marks *source.Marks) iter.Seq2[row.Record, error] {
 	var numbers []int
 	for number := range f.known() {
 		if marks == nil || marks.Touches(number) {
 			numbers = append(numbers, number)
 		}
 	}
-	// Each turn collects what its task began one round ago, and then starts the task on another block.
-	for turn := range len(numbers) + len(tasks) {
-		t := &tasks[turn%len(tasks)]
-		if t.done.Wait(); t.err == nil {
-			if t.err = context.Cause(ctx); t.err == nil {
-				t.err = handOver(t.records)
-			}
+	converters := sync.Pool{New: func() any { return f.newConverter() }}
+	return parallel.Expand(row.Stream(numbers...), f.binding.Workers, func(number int) (_ []row.Record, err error) {
+		c := converters.Get().(*converter)
+		defer converters.Put(c)
+		c.fetching = true
+		if c.block, err = f.read(number, c.block.Data); err != nil || ctx.Err() != nil {
+			return nil, cmp.Or(err, context.Cause(ctx))
 		}
-		if t.records = t.records[:0]; t.err != nil {
-			return t.err
-		}
-		if turn >= len(numbers) {
-			continue
-		}
-		if t.converter == nil {
-			t.converter = f.newConverter()
-			t.fetching = true
-		}
-		t.done.Go(func() {
-			var block source.Block
-			if block, t.err = f.read(numbers[turn], t.buf); t.err == nil {
-				t.buf = block.Data
-				t.records, t.err = t.fetch(ctx, t.records, numbers[turn], block, marks)
-			}
-		})
-	}
-	return nil
+		return c.fetch(ctx, number, marks)
+	})
 }
 
-func (c *converter) fetch(ctx context.Context, fetched []row.Record, number int, block source.Block, marks *source.Marks) (_ []row.Record, err error) {
+func (c *converter) fetch(ctx context.Context, number int, marks *source.Marks) (fetched []row.Record, err error) {
+	block := c.block
 	c.start(block)
 	steps := make([]*step, len(c.binding.Schema))
 	for i := range steps {
@@ -120,7 +72,9 @@ func (c *converter) fetch(ctx context.Context, fetched []row.Record, number int,
 		default:
 			r.Row, err = c.whole(ctx, steps)
 		}
-		fetched = append(fetched, r)
+		if err == nil {
+			fetched = append(fetched, r)
+		}
 		return err
 	}
 	if marks == nil {

@@ -4,6 +4,7 @@ package plan
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/rowdelta/rowdelta/internal/spill"
 	"github.com/rowdelta/rowdelta/row"
@@ -11,9 +12,14 @@ import (
 
 // A Plan is a list of writes.
 type Plan struct {
+	// Unread lists columns of the before images that nobody will read. They come back Unset, as do
+	// those of the after images that an update leaves alone.
+	Unread []int
+
 	deletes, updates *spill.Log
 	inserts          *spill.Sorter
 	packed           []byte
+	images           row.Row
 }
 
 // New returns an empty plan that holds about that many bytes in memory.
@@ -21,9 +27,12 @@ func New(memory int) *Plan {
 	return &Plan{deletes: spill.NewLog(), updates: spill.NewLog(), inserts: spill.NewSorter(memory)}
 }
 
-// Add adds an Insert, Update or Delete.
+// Add adds a change, if it writes.
 func (p *Plan) Add(change row.Change) error {
-	p.packed = pack(p.packed[:0], change)
+	if !change.Op.Writes() {
+		return nil
+	}
+	p.pack(change)
 	switch change.Op {
 	case row.Delete:
 		return p.deletes.Add(p.packed)
@@ -36,25 +45,34 @@ func (p *Plan) Add(change row.Change) error {
 }
 
 // Changes yields the writes in order. It merges in a stream of further inserts in source order,
-// which may be nil, and which it starts to read only after the updates.
+// which may be nil. That it reads only after a Discard, at which a loader completes the updates.
+// The rows of a delete or update are valid until the next change.
 func (p *Plan) Changes(streamed row.Changes) row.Changes {
 	return row.Produce(func(emit func(row.Change) error) error {
-		for _, log := range []*spill.Log{p.deletes, p.updates} {
-			if err := row.Each(log.All(), func(packed []byte) error { return emit(unpack(packed)) }); err != nil {
-				return err
-			}
+		var images row.Row
+		err := row.Each(row.Concat(p.deletes.All(), p.updates.All()), func(packed []byte) error {
+			var change row.Change
+			change, images = unpack(images[:0], packed)
+			return emit(change)
+		})
+		if err != nil {
+			return err
 		}
 		held := p.inserts.Read()
 		emitBefore := func(position uint64) error {
 			for ; held.More && binary.BigEndian.Uint64(held.Key) <= position; held.Next() {
-				if err := emit(unpack(held.Payload)); err != nil {
+				change, _ := unpack(nil, held.Payload)
+				if err := emit(change); err != nil {
 					return err
 				}
 			}
 			return held.Err
 		}
 		if streamed != nil {
-			err := row.Each(streamed, func(change row.Change) error {
+			err := row.Each(row.Concat(row.Stream(row.Change{Op: row.Discard}), streamed), func(change row.Change) error {
+				if change.Op != row.Insert {
+					return emit(change)
+				}
 				if err := emitBefore(uint64(change.Position)); err != nil {
 					return err
 				}
@@ -77,25 +95,28 @@ func (p *Plan) Close() {
 
 // pack writes the operation, the position, the images' widths and then their values. An update's
 // After is Unset where it is the same as its Before.
-func pack(dst []byte, change row.Change) []byte {
-	dst = binary.AppendVarint(append(dst, byte(change.Op)), change.Position)
-	dst = binary.AppendUvarint(binary.AppendUvarint(dst, uint64(len(change.Before))), uint64(len(change.After)))
-	dst = change.Before.Pack(dst)
-	for i, v := range change.After {
-		if change.Op == row.Update && v == change.Before[i] {
-			v = row.Unset
+func (p *Plan) pack(change row.Change) {
+	p.images = append(append(p.images[:0], change.Before...), change.After...)
+	before, after := p.images[:len(change.Before)], p.images[len(change.Before):]
+	for i := 0; change.Op == row.Update && i < len(after); i++ {
+		if after[i] == before[i] {
+			after[i] = row.Unset
 		}
-		dst = row.Row{v}.Pack(dst)
 	}
-	return dst
+	for i := 0; len(before) > 0 && i < len(p.Unread); i++ {
+		before[p.Unread[i]] = row.Unset
+	}
+	p.packed = binary.AppendVarint(append(p.packed[:0], byte(change.Op)), change.Position)
+	p.packed = p.images.Pack(binary.AppendUvarint(binary.AppendUvarint(p.packed, uint64(len(before))), uint64(len(after))))
 }
 
-func unpack(packed []byte) row.Change {
-	change := row.Change{Op: row.Op(packed[0])}
+// unpack appends the images to dst, and also returns that.
+func unpack(dst row.Row, packed []byte) (change row.Change, values row.Row) {
+	change.Op = row.Op(packed[0])
 	position, a := binary.Varint(packed[1:])
 	before, b := binary.Uvarint(packed[1+a:])
 	after, c := binary.Uvarint(packed[1+a+b:])
-	values := row.Unpack(make(row.Row, 0, before+after), packed[1+a+b+c:])
+	values = row.Unpack(slices.Grow(dst, int(before+after)), packed[1+a+b+c:])
 	if change.Position = position; before > 0 {
 		change.Before = values[:before:before]
 	}
@@ -107,5 +128,5 @@ func unpack(packed []byte) row.Change {
 			change.After[i] = change.Before[i]
 		}
 	}
-	return change
+	return change, values
 }

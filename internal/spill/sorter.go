@@ -8,6 +8,8 @@ import (
 	"iter"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/rowdelta/rowdelta/row"
 )
 
@@ -22,14 +24,24 @@ type Item struct{ Key, Payload []byte }
 // A Sorter orders items by key. Items with equal keys keep the order in which they were added.
 type Sorter struct {
 	limit int
-	pages [][]byte // items of the run being gathered; paged, so that growing copies nothing
+	count int64
+	item  []byte
+	// While one pile is being filled, another goroutine sorts the other and adds it to the runs.
+	filling, spilling *pile
+	spiller           errgroup.Group
+	log               *Log
+	runs              []run
+}
+
+// A pile is items in memory.
+type pile struct {
+	pages [][]byte // paged, so that growing copies nothing
 	page  int      // the one being filled
 	slots []slot
 	size  int
-	log   *Log
-	runs  []run
-	item  []byte
 }
+
+func newPile() *pile { return &pile{pages: [][]byte{nil}} }
 
 // A slot stands for an item while sorting. The key's first bytes settle most comparisons.
 type slot struct {
@@ -41,62 +53,76 @@ type slot struct {
 type run struct{ start, end, count int64 }
 
 // NewSorter returns a Sorter that holds about limit bytes in memory.
-func NewSorter(limit int) *Sorter { return &Sorter{limit: limit, log: NewLog(), pages: [][]byte{nil}} }
+func NewSorter(limit int) *Sorter {
+	return &Sorter{limit: limit / 2, log: NewLog(), filling: newPile(), spilling: newPile()}
+}
 
 // Add adds a copy of an item.
 func (s *Sorter) Add(key, payload []byte) error {
+	s.count++
 	s.item = append(row.AppendField(s.item[:0], key), payload...)
-	if filled := len(s.pages[s.page]); filled > 0 && filled+len(s.item) > pageSize {
-		if s.page++; s.page == len(s.pages) {
-			s.pages = append(s.pages, make([]byte, 0, pageSize))
+	if s.filling.add(key, s.item); s.filling.size <= s.limit {
+		return nil
+	}
+	if err := s.spiller.Wait(); err != nil {
+		return err
+	}
+	full := s.filling
+	s.filling, s.spilling = s.spilling, full
+	s.spiller.Go(func() error { return s.spill(full) })
+	return nil
+}
+
+func (p *pile) add(key, item []byte) {
+	if filled := len(p.pages[p.page]); filled > 0 && filled+len(item) > pageSize {
+		if p.page++; p.page == len(p.pages) {
+			p.pages = append(p.pages, make([]byte, 0, pageSize))
 		}
 	}
 	var prefix [8]byte
 	copy(prefix[:], key)
-	start := len(s.pages[s.page])
-	s.pages[s.page] = append(s.pages[s.page], s.item...)
-	s.slots = append(s.slots, slot{binary.BigEndian.Uint64(prefix[:]), uint32(s.page), uint32(start), uint32(start + len(s.item))})
-	if s.size += len(s.item) + slotSize; s.size > s.limit {
-		return s.spill()
-	}
-	return nil
+	start := len(p.pages[p.page])
+	p.pages[p.page] = append(p.pages[p.page], item...)
+	p.slots = append(p.slots, slot{binary.BigEndian.Uint64(prefix[:]), uint32(p.page), uint32(start), uint32(start + len(item))})
+	p.size += len(item) + slotSize
 }
 
-func (s *Sorter) bytes(at slot) []byte { return s.pages[at.page][at.start:at.end] }
+func (p *pile) bytes(at slot) []byte { return p.pages[at.page][at.start:at.end] }
 
 func cutItem(data []byte) Item {
 	key, payload := row.CutField(data)
 	return Item{key, payload}
 }
 
-func (s *Sorter) sort() {
-	slices.SortFunc(s.slots, func(a, b slot) int {
+func (p *pile) sort() {
+	slices.SortFunc(p.slots, func(a, b slot) int {
 		if a.prefix != b.prefix {
 			return cmp.Compare(a.prefix, b.prefix)
 		}
-		return cmp.Or(bytes.Compare(cutItem(s.bytes(a)).Key, cutItem(s.bytes(b)).Key),
+		return cmp.Or(bytes.Compare(cutItem(p.bytes(a)).Key, cutItem(p.bytes(b)).Key),
 			cmp.Compare(a.page, b.page), cmp.Compare(a.start, b.start))
 	})
 }
 
-func (s *Sorter) spill() error {
-	s.sort()
+// spill empties a pile into a run.
+func (s *Sorter) spill(p *pile) error {
+	p.sort()
 	start := s.log.file.Size()
-	for _, at := range s.slots {
-		if err := s.log.Add(s.bytes(at)); err != nil {
+	for _, at := range p.slots {
+		if err := s.log.Add(p.bytes(at)); err != nil {
 			return err
 		}
 	}
-	s.runs = append(s.runs, run{start, s.log.file.Size(), int64(len(s.slots))})
-	for i := range s.pages {
-		s.pages[i] = s.pages[i][:0]
+	s.runs = append(s.runs, run{start, s.log.file.Size(), int64(len(p.slots))})
+	for i := range p.pages {
+		p.pages[i] = p.pages[i][:0]
 	}
-	s.page, s.slots, s.size = 0, s.slots[:0], 0
+	p.page, p.slots, p.size = 0, p.slots[:0], 0
 	return nil
 }
 
 // Len returns the number of items.
-func (s *Sorter) Len() int64 { return s.log.Len() + int64(len(s.slots)) }
+func (s *Sorter) Len() int64 { return s.count }
 
 // A Reader stands at one item of a sorter, which is valid until Next.
 type Reader struct {
@@ -105,24 +131,24 @@ type Reader struct {
 	More bool
 	Err  error
 
-	sorter *Sorter
-	slots  []slot  // those to come, if the sorter has not spilled
-	heads  runHeap // otherwise
+	pile  *pile
+	slots []slot  // those to come, if the sorter has not spilled
+	heads runHeap // otherwise
 }
 
 // Read returns a reader at the least item. It is of no use once another has been added.
 func (s *Sorter) Read() *Reader {
-	r := &Reader{sorter: s}
-	if len(s.runs) == 0 {
-		s.sort()
-		r.slots = s.slots
+	r := &Reader{pile: s.filling, Err: s.spiller.Wait()}
+	if r.Err == nil && len(s.runs) == 0 {
+		s.filling.sort()
+		r.slots = s.filling.slots
 		r.Next()
 		return r
 	}
-	if len(s.slots) > 0 {
-		r.Err = s.spill()
+	if r.Err == nil && len(s.filling.slots) > 0 {
+		r.Err = s.spill(s.filling)
 	}
-	s.pages, s.page, s.slots = [][]byte{nil}, 0, nil
+	r.pile, s.filling, s.spilling = nil, newPile(), newPile()
 	for i := 0; i < len(s.runs) && r.Err == nil; i++ {
 		head := &runHead{reader: s.log.reader(s.runs[i].start, s.runs[i].end, s.runs[i].count), order: i}
 		r.heads, r.Err = append(r.heads, head), head.advance()
@@ -138,7 +164,7 @@ func (s *Sorter) Read() *Reader {
 func (r *Reader) Next() {
 	if r.heads == nil {
 		if r.More = len(r.slots) > 0; r.More {
-			r.Item, r.slots = cutItem(r.sorter.bytes(r.slots[0])), r.slots[1:]
+			r.Item, r.slots = cutItem(r.pile.bytes(r.slots[0])), r.slots[1:]
 		}
 		return
 	}
@@ -167,8 +193,9 @@ func (s *Sorter) All() iter.Seq2[Item, error] {
 
 // Close frees the sorter.
 func (s *Sorter) Close() {
+	_ = s.spiller.Wait()
 	s.log.Close()
-	s.pages, s.slots = nil, nil
+	s.filling, s.spilling, s.runs = newPile(), newPile(), nil
 }
 
 type runHead struct {

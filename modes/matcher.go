@@ -1,0 +1,138 @@
+package modes
+
+import (
+	"bytes"
+	"math/bits"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/rowdelta/rowdelta/row"
+)
+
+// sliceSize is how many bytes of entries can be matched within a core's own cache.
+const sliceSize = 128 << 10
+
+// A matcher matches one partition at a time, in memory that it reuses.
+type matcher struct {
+	*findings
+	slices []slice
+	table  []int32 // open addressing: one more than a place in keys, or zero
+	keys   []keyTally
+	// The entries that are not their key's first on their side.
+	furtherSources, furtherTargets []member
+}
+
+// A slice holds the entries of some of a partition's keys: the target's, and then the source's.
+type slice struct {
+	packed    []byte
+	targetEnd int
+}
+
+type keyTally struct {
+	tally
+	start int // of the key's first entry in the slice
+	// source and target are the references of the first entries, where the tally counts any.
+	source, target int64
+}
+
+// A member is an entry's reference and the place of its key.
+type member struct {
+	ref int64
+	key int32
+}
+
+func (m *matcher) match(sources, targets *index, partition int) error {
+	n := 1 << bits.Len(uint((sources.total+targets.total)/partitions/sliceSize))
+	m.slices = slices.Grow(m.slices[:0], n)[:n]
+	for i := range m.slices {
+		m.slices[i].packed = m.slices[i].packed[:0]
+	}
+	if err := targets.take(partition, m.spread); err != nil {
+		return err
+	}
+	for i := range m.slices {
+		m.slices[i].targetEnd = len(m.slices[i].packed)
+	}
+	err := sources.take(partition, m.spread)
+	for i := 0; i < n && err == nil; i++ {
+		m.tally(m.slices[i])
+		err = m.report(m.slices[i])
+	}
+	return err
+}
+
+// spread adds entries to their slices, by bits of the hash that neither partitions nor the table use.
+func (m *matcher) spread(packed []byte) {
+	for len(packed) > 0 {
+		var e entry
+		rest := e.cut(packed)
+		s := &m.slices[int(xxh3.Hash(e.key)>>32)&(len(m.slices)-1)]
+		s.packed, packed = append(s.packed, packed[:len(packed)-len(rest)]...), rest
+	}
+}
+
+func (m *matcher) tally(s slice) {
+	const leastEntry = digestSize + 3
+	size := 1 << bits.Len(uint(len(s.packed)/leastEntry))
+	m.table = slices.Grow(m.table[:0], size)[:size]
+	clear(m.table)
+	m.keys, m.furtherSources, m.furtherTargets = m.keys[:0], m.furtherSources[:0], m.furtherTargets[:0]
+	var e entry
+	for rest := s.packed; len(rest) > 0; {
+		start := len(s.packed) - len(rest)
+		rest = e.cut(rest)
+		place := m.place(s.packed, e.key, start)
+		if k := &m.keys[place]; start >= s.targetEnd {
+			if k.addSource(&e); k.sources == 1 {
+				k.source = e.ref
+			} else {
+				m.furtherSources = append(m.furtherSources, member{e.ref, place})
+			}
+		} else if k.addTarget(&e); k.targets == 1 {
+			k.target = e.ref
+		} else if m.byPosition {
+			m.furtherTargets = append(m.furtherTargets, member{e.ref, place})
+		}
+	}
+}
+
+// place returns the place of a key in m.keys, and adds it if it is new.
+func (m *matcher) place(packed, key []byte, start int) int32 {
+	mask := uint64(len(m.table) - 1)
+	for slot := xxh3.Hash(key) & mask; ; slot = (slot + 1) & mask {
+		if m.table[slot] == 0 {
+			m.keys = append(m.keys, keyTally{start: start})
+			m.table[slot] = int32(len(m.keys))
+		} else if other, _ := row.CutField(packed[m.keys[m.table[slot]-1].start:]); !bytes.Equal(key, other) {
+			continue
+		}
+		return m.table[slot] - 1
+	}
+}
+
+func (m *matcher) report(s slice) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for i := range m.keys {
+		k := &m.keys[i]
+		o := m.judge(&k.tally)
+		key, _ := row.CutField(s.packed[k.start:])
+		if err := m.noteKey(key, &k.tally, o); err != nil {
+			return err
+		}
+		if k.sources > 0 {
+			m.noteSource(k.source, o)
+		}
+		if k.targets > 0 {
+			m.noteTarget(k.target, o)
+		}
+	}
+	for _, further := range m.furtherSources {
+		m.noteSource(further.ref, m.judge(&m.keys[further.key].tally))
+	}
+	for _, further := range m.furtherTargets {
+		m.noteTarget(further.ref, m.judge(&m.keys[further.key].tally))
+	}
+	return nil
+}
