@@ -12,7 +12,7 @@ const (
 	// maxColumns is the width of an Excel sheet, and more than any supported database allows.
 	maxColumns = 16384
 
-	// maxWorkbookSize bounds the unpacked parts of a workbook, which go to temporary files. A full
+	// maxWorkbookSize bounds the unpacked parts of a workbook. A full
 	// sheet of a million rows and 50 columns takes about half of it.
 	maxWorkbookSize = 4 << 30
 

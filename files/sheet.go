@@ -47,6 +47,50 @@ func sheetOpener(title string) opener {
 	}
 }
 
+// chooseSheet returns the sheet of the given name, or for none, the only one that has data, or
+// else the only one that has expected columns.
+func (b *book) chooseSheet(name string, expected []string) (string, error) {
+	sheets := b.titles
+	if name != "" {
+		if slices.Contains(sheets, name) {
+			return name, nil
+		}
+		if i := slices.IndexFunc(sheets, func(sheet string) bool { return row.SameName(sheet, name) }); i >= 0 {
+			return sheets[i], nil
+		}
+		return "", fmt.Errorf("there is no sheet %q, only %s", name, listSheets(sheets))
+	}
+	var (
+		filled []string
+		named  []int // the most expected columns that one line of each names
+	)
+	for _, title := range sheets {
+		lines, err := b.sampleLines(title, 0)
+		if err != nil {
+			return "", err
+		}
+		most := 0
+		for _, l := range lines {
+			most = max(most, l.names(expected))
+		}
+		if len(lines) > 0 {
+			filled, named = append(filled, title), append(named, most)
+		}
+	}
+	if len(filled) == 0 {
+		return "", errors.New("no sheet has data")
+	}
+	// A sheet of notes may name a column in passing.
+	most := slices.Max(named)
+	best := filled[slices.Index(named, most)]
+	if count(named, func(n int) bool { return n > 1 || n == most }) > 1 {
+		return "", fmt.Errorf("the sheets %s have data; add #%s or another to the file's name", listSheets(filled), best)
+	}
+	return best, nil
+}
+
+func listSheets(names []string) string { return `"` + strings.Join(names, `", "`) + `"` }
+
 func (s *sheet) origin() string { return s.name + " line" }
 
 // findTable finds the layout and the first row of data, and returns the number of title rows.
@@ -81,12 +125,12 @@ func (b *book) sampleLines(title string, skip int64) ([]line, error) {
 		number int64
 		width  int
 	)
-	for cells, err := range b.rows(title) {
+	for cells, err := range b.rows(title, false) {
 		if err != nil {
 			return nil, err
 		}
 		if number++; number > skip {
-			head.add(line{number: number, cells: cells})
+			head.add(line{number: number, cells: slices.Clone(cells)})
 			width = max(width, len(cells))
 		}
 		if head.full() {
@@ -118,17 +162,12 @@ func (s *sheet) blocks(ctx context.Context, yield func(source.Block, error) bool
 
 func (s *sheet) pack(ctx context.Context, p *source.Packer) error {
 	var number int64
-	for cells, err := range s.book.rows(s.title) {
+	for cells, err := range s.book.rows(s.title, s.comma) {
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
 		if number++; number <= s.above {
 			continue
-		}
-		if s.comma {
-			if err := s.book.useComma(s.title, int(number), cells); err != nil {
-				return err
-			}
 		}
 		p.Data = s.appendRow(p.Data, cells)
 		end := p.EndRow

@@ -88,6 +88,8 @@ func TestCellsAreValuesNotLooks(t *testing.T) {
 		{cell: ` t="inlineStr"><is><t>007</t></is>`, style: builtIn(14), want: "007"},
 		{cell: ` t="inlineStr"><is><t>1.50</t></is>`, style: builtIn(2), want: "1.50"},
 		{cell: ` t="inlineStr"><is><t>TRUE</t></is>`, want: "TRUE"},
+		{cell: ` t="inlineStr"><is><r><t>Tō</t></r> <r><rPr><b/></rPr><t>kyō</t></r><rPh><t>guide</t></rPh></is>`, want: "Tōkyō"},
+		{cell: ` t="inlineStr"><is><t>_x0041__xD83D__xDE00_ _x005F_x0041_</t></is>`, want: "A😀 _x0041_"},
 		{cell: ">", style: builtIn(14), want: "~"},
 	} {
 		write(t)
@@ -178,4 +180,8 @@ func TestDamagedWorkbooksAreErrors(t *testing.T) {
 	saveBook(t, "a.xlsx", [][]any{{"id"}, {1}, {777}, {3}}, nil)
 	editSheet(t, "a.xlsx", "777", "R & D")
 	expect(t, "a.xlsx", Options{}, "error: a.xlsx: cannot read xl/worksheets/sheet1.xml")
+
+	saveBook(t, "a.xlsx", [][]any{{"id"}, {777}}, nil)
+	editSheet(t, "a.xlsx", "><v>777", ` t="s"><v>777`)
+	expect(t, "a.xlsx", Options{}, `error: a.xlsx: cannot read…row 2: there is no shared string "777"`)
 }

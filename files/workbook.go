@@ -6,131 +6,150 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/xuri/excelize/v2"
-
+	"github.com/rowdelta/rowdelta/internal/spill"
 	"github.com/rowdelta/rowdelta/row"
 )
 
 // A book is an open Excel workbook.
+//
+// It stands in for excelize, which streams a cell without its type and style, takes broken XML for
+// the end of a sheet, and takes a string that it cannot find for an empty one.
 type book struct {
-	*excelize.File
+	archive  *zip.ReadCloser
+	titles   []string
+	sheets   []string // their parts
 	from1904 bool
+	looks    []look // by style
+	// strings holds the texts that cells share, one after the other.
+	strings    *spill.File
+	stringEnds []int64
 }
+
+// stringMemory is how much of a workbook's shared text is kept without a temporary file.
+const stringMemory = 16 << 20
 
 func openBook(ctx context.Context, name string) (*book, error) {
-	if err := checkArchive(ctx, name); err != nil {
-		return nil, err
-	}
-	file, err := excelize.OpenFile(name, excelize.Options{UnzipSizeLimit: maxWorkbookSize})
-	if err != nil {
-		return nil, err
-	}
-	props, err := file.GetWorkbookProps()
-	if err == nil {
-		err = markDateStyles(file)
-	}
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return &book{File: file, from1904: props.Date1904 != nil && *props.Date1904}, nil
-}
-
-// checkArchive refuses a workbook that is too large, or whose cells are not well-formed XML.
-// Excelize takes a syntax error for the end of a sheet, and the rows after it would be lost.
-func checkArchive(ctx context.Context, name string) (err error) {
 	archive, err := zip.OpenReader(name)
 	if _, unopened := errors.AsType[*os.PathError](err); unopened {
-		return errors.Unwrap(err)
+		return nil, errors.Unwrap(err)
 	}
 	if err != nil {
-		return fmt.Errorf("not a workbook, or cut off, or protected by a password: %w", err)
+		return nil, fmt.Errorf("not a workbook, or cut off, or protected by a password: %w", err)
 	}
-	defer func() { err = errors.Join(err, archive.Close()) }()
+	b := &book{archive: archive, strings: spill.NewFile(stringMemory)}
+	if err = b.checkSize(); err == nil {
+		err = b.readContents(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
+	return b, nil
+}
 
+func (b *book) Close() error {
+	b.strings.Close()
+	return b.archive.Close()
+}
+
+func (b *book) checkSize() error {
 	var size uint64
-	for _, part := range archive.File {
+	for _, part := range b.archive.File {
 		if size += min(part.UncompressedSize64, maxWorkbookSize+1); size > maxWorkbookSize {
 			return fmt.Errorf("it unpacks to more than the limit of %d GiB; save the sheet as CSV", maxWorkbookSize>>30)
-		}
-	}
-	for _, part := range archive.File {
-		if !holdsCells(part.Name) {
-			continue
-		}
-		if err := checkXML(ctx, part); err != nil {
-			return fmt.Errorf("cannot read %s: %w", part.Name, err)
 		}
 	}
 	return nil
 }
 
-func holdsCells(part string) bool {
-	part = strings.ToLower(part)
-	return path.Ext(part) == ".xml" && (strings.Contains(part, "sheet") || strings.Contains(part, "sharedstrings"))
-}
-
-func checkXML(ctx context.Context, part *zip.File) (err error) {
-	text, err := part.Open()
+// readContents reads all but the sheets.
+func (b *book) readContents(ctx context.Context) error {
+	top, err := b.links("")
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, text.Close()) }()
-	for decoder := xml.NewDecoder(text); ctx.Err() == nil; {
-		if _, err := decoder.Token(); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
+	var workbook struct {
+		Properties struct {
+			From1904 bool `xml:"date1904,attr"`
+		} `xml:"workbookPr"`
+		Sheets []struct {
+			Title string `xml:"name,attr"`
+			Link  string `xml:"id,attr"`
+		} `xml:"sheets>sheet"`
 	}
-	return ctx.Err()
+	main := top.ofType("officeDocument")
+	if err := b.read(main, func(d *xml.Decoder) error { return d.Decode(&workbook) }); err != nil {
+		return err
+	}
+	parts, err := b.links(main)
+	b.from1904 = workbook.Properties.From1904
+	for _, sheet := range workbook.Sheets {
+		b.titles = append(b.titles, sheet.Title)
+		b.sheets = append(b.sheets, parts.find(func(l link) bool { return l.ID == sheet.Link }))
+	}
+	if part := parts.ofType("styles"); part != "" && err == nil {
+		err = b.read(part, b.readStyles)
+	}
+	if part := parts.ofType("sharedStrings"); part != "" && err == nil {
+		err = b.read(part, func(d *xml.Decoder) error { return b.readStrings(ctx, d) })
+	}
+	return err
 }
 
-// chooseSheet returns the sheet of the given name, or for none, the only one that has data, or
-// else the only one that has expected columns.
-func (b *book) chooseSheet(name string, expected []string) (string, error) {
-	sheets := b.GetSheetList()
-	if name != "" {
-		if slices.Contains(sheets, name) {
-			return name, nil
-		}
-		if i := slices.IndexFunc(sheets, func(sheet string) bool { return row.SameName(sheet, name) }); i >= 0 {
-			return sheets[i], nil
-		}
-		return "", fmt.Errorf("there is no sheet %q, only %s", name, listSheets(sheets))
+// read decodes a part of the archive, whose names are the same in any letter case.
+func (b *book) read(part string, decode func(*xml.Decoder) error) error {
+	i := slices.IndexFunc(b.archive.File, func(f *zip.File) bool { return strings.EqualFold(strings.ReplaceAll(f.Name, `\`, "/"), part) })
+	if i < 0 {
+		return fmt.Errorf("not a workbook, or a damaged one: it lacks the part %s", row.Quote(part))
 	}
-	var (
-		filled []string
-		named  []int // the most expected columns that one line of each names
-	)
-	for _, title := range sheets {
-		lines, err := b.sampleLines(title, 0)
-		if err != nil {
-			return "", err
-		}
-		most := 0
-		for _, l := range lines {
-			most = max(most, l.names(expected))
-		}
-		if len(lines) > 0 {
-			filled, named = append(filled, title), append(named, most)
-		}
+	text, err := b.archive.File[i].Open()
+	if err == nil {
+		err = errors.Join(decode(xml.NewDecoder(text)), text.Close())
 	}
-	if len(filled) == 0 {
-		return "", errors.New("no sheet has data")
+	if err != nil {
+		return fmt.Errorf("cannot read %s: %w", part, err)
 	}
-	// A sheet of notes may name a column in passing.
-	most := slices.Max(named)
-	best := filled[slices.Index(named, most)]
-	if count(named, func(n int) bool { return n > 1 || n == most }) > 1 {
-		return "", fmt.Errorf("the sheets %s have data; add #%s or another to the file's name", listSheets(filled), best)
-	}
-	return best, nil
+	return nil
 }
 
-func listSheets(names []string) string { return `"` + strings.Join(names, `", "`) + `"` }
+// A link leads from one part to another.
+type link struct {
+	ID   string `xml:"Id,attr"`
+	Type string `xml:"Type,attr"`
+	Part string `xml:"Target,attr"`
+}
+
+type links []link
+
+// links returns those of a part, or for none, of the whole archive.
+func (b *book) links(from string) (links, error) {
+	var list struct {
+		Links links `xml:"Relationship"`
+	}
+	dir, name := path.Split(from)
+	err := b.read(dir+"_rels/"+name+".rels", func(d *xml.Decoder) error { return d.Decode(&list) })
+	for i := range list.Links {
+		l := &list.Links[i]
+		if l.Part = strings.ReplaceAll(l.Part, `\`, "/"); !path.IsAbs(l.Part) {
+			l.Part = path.Join("/", dir, l.Part)
+		}
+		l.Part = l.Part[1:]
+	}
+	return list.Links, err
+}
+
+// find returns the part of the first link that matches, or nothing.
+func (all links) find(matches func(link) bool) string {
+	if i := slices.IndexFunc(all, matches); i >= 0 {
+		return all[i].Part
+	}
+	return ""
+}
+
+func (all links) ofType(name string) string {
+	return all.find(func(l link) bool { return path.Base(l.Type) == name })
+}

@@ -1,227 +1,204 @@
 package files
 
 import (
+	"bytes"
 	"cmp"
+	"context"
+	"encoding/xml"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
-	"math"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
-	"time"
+	"unicode/utf16"
 
 	"github.com/xuri/excelize/v2"
-	"github.com/xuri/nfp"
 
 	"github.com/rowdelta/rowdelta/row"
 )
 
-// A date in a sheet is a number whose style shows it as a date. Excelize streams a cell either as
-// it is stored or as it is shown, and never its style. So every style of the open workbook is
-// changed, in memory: to show a mark if it is one of dates or times, and else to show the plain
-// value. A cell's stored and shown text together then say what it holds.
-//
-// The marks start with a character that XML cannot hold.
-const (
-	dateMark      = "\uffffdate"
-	timestampMark = "\ufffftimestamp"
-	clockMark     = "\uffffclock"
-	durationMark  = "\uffffduration"
+// A markup walks a part's elements, and collects the text of values: that of a cell, or of the runs
+// of a string, but not of its formula or its phonetic guide.
+type markup struct {
+	text             []byte
+	inValue, inGuide bool
+}
 
-	noNumberFormat = -1
-)
-
-func markDateStyles(file *excelize.File) error {
-	if file.Styles == nil || file.Styles.CellXfs == nil {
-		return nil
-	}
-	formatOfMark := map[string]*int{"": new(noNumberFormat)}
-	formats := make([]*int, len(file.Styles.CellXfs.Xf))
-	for id := range formats {
-		style, err := file.GetStyle(id)
-		if err != nil {
-			return err
-		}
-		mark := markOf(style)
-		if formatOfMark[mark] == nil {
-			marked, err := file.NewStyle(&excelize.Style{CustomNumFmt: new(`"` + mark + `"`)})
-			if err != nil {
-				return err
+// walk reads to the end of the part, where the archive checks its sum.
+func (m *markup) walk(d *xml.Decoder, start func(xml.StartElement) error, end func(name string) error) error {
+	for {
+		token, err := d.Token()
+		switch t := token.(type) {
+		case xml.StartElement:
+			m.inValue, m.inGuide = t.Name.Local == "v" || t.Name.Local == "t", m.inGuide || t.Name.Local == "rPh"
+			if t.Name.Local == "c" || t.Name.Local == "si" || t.Name.Local == "is" {
+				m.text = m.text[:0]
 			}
-			formatOfMark[mark] = file.Styles.CellXfs.Xf[marked].NumFmtID
-		}
-		formats[id] = formatOfMark[mark]
-	}
-	for id, format := range formats {
-		file.Styles.CellXfs.Xf[id].NumFmtID = format
-	}
-	return nil
-}
-
-// markOf returns the mark for a style of dates or times, and else nothing. The built-in formats are
-// those of ECMA-376, with the East Asian and Thai ones.
-func markOf(style *excelize.Style) string {
-	switch id := style.NumFmt; {
-	case style.CustomNumFmt != nil:
-		return markOfCode(*style.CustomNumFmt)
-	case id == 22, id == 77:
-		return timestampMark
-	case id == 46, id == 79:
-		return durationMark
-	case id >= 18 && id <= 21, id >= 32 && id <= 35, id == 45, id == 47, id == 55, id == 56, id == 75, id == 76, id == 78, id == 80:
-		return clockMark
-	case id >= 14 && id <= 17, id >= 27 && id <= 36, id >= 50 && id <= 58, id >= 71 && id <= 81:
-		return dateMark
-	default:
-		return ""
-	}
-}
-
-func markOfCode(code string) string {
-	parser, letters := nfp.NumberFormatParser(), ""
-	for _, section := range parser.Parse(code) {
-		for _, token := range section.Items {
-			switch token.TType {
-			case nfp.TokenTypeZeroPlaceHolder, nfp.TokenTypeHashPlaceHolder:
-				if letters == "" { // The letters that follow are a unit, as in 0.00 USD.
-					return ""
-				}
-			case nfp.TokenTypeElapsedDateTimes:
-				return durationMark
-			case nfp.TokenTypeDateTimes:
-				letters += strings.ToLower(token.TValue)
+			err = start(t)
+		case xml.EndElement:
+			m.inValue, m.inGuide = false, m.inGuide && t.Name.Local != "rPh"
+			err = end(t.Name.Local)
+		case xml.CharData:
+			if m.inValue && !m.inGuide {
+				m.text = append(m.text, t...)
 			}
 		}
-	}
-	day, clock := strings.ContainsAny(letters, "yd"), strings.ContainsAny(letters, "hs")
-	switch {
-	case day && clock:
-		return timestampMark
-	case clock:
-		return clockMark
-	case day || strings.Contains(letters, "m"):
-		return dateMark
-	default:
-		return ""
-	}
-}
-
-// rows yields the plain text of the cells of every row from the first, empty rows included.
-func (b *book) rows(sheet string) iter.Seq2[[]string, error] {
-	return func(yield func([]string, error) bool) {
-		more := true
-		err := b.readRows(sheet, func(cells []string) bool {
-			more = yield(cells, nil)
-			return more
-		})
-		if more && err != nil {
-			yield(nil, err)
-		}
-	}
-}
-
-func (b *book) readRows(sheet string, yield func([]string) bool) (err error) {
-	stored, err := b.Rows(sheet)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, stored.Close()) }()
-	shown, err := b.Rows(sheet)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, shown.Close()) }()
-
-	for stored.Next() && shown.Next() {
-		cells, err := stored.Columns(excelize.Options{RawCellValue: true})
-		looks, lookErr := shown.Columns()
-		if err := cmp.Or(err, lookErr); err != nil {
-			return err
-		}
-		for i := range min(len(cells), len(looks)) {
-			cells[i] = b.plain(cells[i], looks[i])
-		}
-		if !yield(cells) {
+		if token == nil && errors.Is(err, io.EOF) {
 			return nil
 		}
+		if err != nil {
+			return err
+		}
 	}
-	return stored.Error()
 }
 
-// plain returns a cell's text, given how it is stored and shown.
-func (b *book) plain(stored, shown string) string {
-	if shown == stored {
-		return stored
+// escapes are how a workbook holds the UTF-16 units that XML cannot, such as _x000D_.
+var escapes = regexp.MustCompile(`(_x[[:xdigit:]]{4}_)+`)
+
+func (m *markup) unescaped() []byte {
+	if !bytes.Contains(m.text, []byte("_x")) {
+		return m.text
 	}
-	number, err := strconv.ParseFloat(stored, 64)
+	return escapes.ReplaceAllFunc(m.text, func(run []byte) []byte {
+		var units []uint16
+		for escape := range slices.Chunk(run, len("_x000D_")) {
+			unit, _ := strconv.ParseUint(string(escape[2:6]), 16, 16)
+			units = append(units, uint16(unit))
+		}
+		return []byte(string(utf16.Decode(units)))
+	})
+}
+
+func (b *book) readStrings(ctx context.Context, d *xml.Decoder) error {
+	var m markup
+	b.stringEnds = []int64{0}
+	return m.walk(d, func(xml.StartElement) error { return nil }, func(name string) error {
+		if name != "si" {
+			return nil
+		}
+		err := b.strings.Append(m.unescaped())
+		b.stringEnds = append(b.stringEnds, b.strings.Size())
+		return cmp.Or(err, ctx.Err())
+	})
+}
+
+func (b *book) sharedString(number string) (string, error) {
+	i, err := strconv.Atoi(strings.TrimSpace(number))
+	if err != nil || i < 0 || i >= len(b.stringEnds)-1 {
+		return "", fmt.Errorf("there is no shared string %s", row.Quote(number))
+	}
+	text := make([]byte, b.stringEnds[i+1]-b.stringEnds[i])
+	_, err = b.strings.ReadAt(text, b.stringEnds[i])
+	return string(text), err
+}
+
+// rows yields the plain text of the cells of every row from the first, empty rows included. Each
+// row is valid until the next. With comma, the cells that are numbers get a decimal comma.
+func (b *book) rows(title string, comma bool) iter.Seq2[[]string, error] {
+	return row.Produce(func(emit func([]string) error) error {
+		r := &rowReader{book: b, comma: comma, emit: emit}
+		return b.read(b.sheets[slices.Index(b.titles, title)], func(d *xml.Decoder) error { return r.walk(d, r.start, r.end) })
+	})
+}
+
+type rowReader struct {
+	markup
+	book  *book
+	comma bool
+	emit  func([]string) error
+
+	inData       bool
+	line, column int // of the present cell, from 1
+	kind         string
+	look         look
+	cells        []string
+}
+
+func (r *rowReader) start(element xml.StartElement) (err error) {
+	switch name := element.Name.Local; {
+	case name == "sheetData":
+		r.inData = true
+	case name == "row" && r.inData:
+		line, _ := strconv.Atoi(attribute(element, "r"))
+		if line > excelize.TotalRows {
+			return excelize.ErrMaxRows
+		}
+		for r.line++; r.line < line && err == nil; r.line++ {
+			err = r.emit(nil)
+		}
+		r.cells, r.column = r.cells[:0], 0
+	case name == "c" && r.inData:
+		r.column, r.kind, r.look = r.column+1, attribute(element, "t"), asNumber
+		if style, _ := strconv.Atoi(cmp.Or(attribute(element, "s"), "0")); style >= 0 && style < len(r.book.looks) {
+			r.look = r.book.looks[style]
+		}
+		if place := attribute(element, "r"); place != "" {
+			r.column, err = excelize.ColumnNameToNumber(strings.TrimRight(place, "0123456789"))
+		}
+	}
+	return err
+}
+
+func attribute(element xml.StartElement, name string) string {
+	for _, a := range element.Attr {
+		if a.Name.Local == name {
+			return a.Value
+		}
+	}
+	return ""
+}
+
+func (r *rowReader) end(name string) error {
 	switch {
-	case err != nil:
-		return stored
-	case shown == "TRUE" || shown == "FALSE":
-		return strings.ToLower(shown)
-	case shown == dateMark || shown == timestampMark || shown == clockMark || shown == durationMark:
-		return cmp.Or(b.plainTime(number, shown), stored)
-	case !strings.ContainsAny(stored, ".eE"):
-		return stored // A long identifier keeps every digit that its writer stored.
-	}
-	// Excel shows 15 digits. Those beyond are the noise of binary arithmetic: 0.30000000000000004.
-	if rounded, err := strconv.ParseFloat(shown, 64); err == nil {
-		number = rounded
-	}
-	return strconv.FormatFloat(number, 'f', -1, 64)
-}
-
-// useComma gives a decimal comma to the cells of a row that are numbers, and not text. Only a
-// cell's type tells the two apart, for which excelize loads the whole sheet.
-func (b *book) useComma(sheet string, number int, cells []string) error {
-	for i, cell := range cells {
-		if !strings.Contains(cell, ".") {
-			continue
+	case name == "sheetData":
+		r.inData = false
+	case name == "row" && r.inData:
+		return r.emit(r.cells)
+	case name == "c" && r.inData && len(r.text) > 0:
+		if r.column > maxColumns {
+			return errTooManyColumns
 		}
-		if _, err := strconv.ParseFloat(cell, 64); err != nil {
-			continue
-		}
-		name, err := excelize.CoordinatesToCellName(i+1, number)
+		text, err := r.plain(string(r.unescaped()))
 		if err != nil {
-			return err
+			return fmt.Errorf("row %d: %w", r.line, err)
 		}
-		kind, err := b.GetCellType(sheet, name)
-		if err != nil {
-			return err
-		}
-		if kind == excelize.CellTypeUnset || kind == excelize.CellTypeNumber {
-			cells[i] = strings.Replace(cell, ".", ",", 1)
+		if text != "" {
+			r.cells = append(r.cells, make([]string, max(r.column-len(r.cells), 0))...)
+			r.cells[r.column-1] = text
 		}
 	}
 	return nil
 }
 
-// plainTime spells a number of days in ISO 8601, to the millisecond that Excel keeps, or returns
-// nothing if Excel could not show it either. A style that hides a part of the value does not cut it.
-func (b *book) plainTime(days float64, mark string) string {
-	const (
-		lastDay     = 2958465 // 9999-12-31
-		msPerDay    = secondsPerDay * 1000
-		msPerHour   = msPerDay / 24
-		fakeLeapDay = 60 // 1900-02-29, which Excel counts
-	)
-	if !(days >= 0 && days < lastDay+1) {
-		return ""
+// plain returns the value of the present cell.
+func (r *rowReader) plain(stored string) (string, error) {
+	switch {
+	case r.kind == "s":
+		return r.book.sharedString(stored)
+	case r.kind == "b" && (stored == "0" || stored == "1"):
+		return strconv.FormatBool(stored == "1"), nil
+	case r.kind == "" || r.kind == "n":
+		return r.number(stored), nil
+	default:
+		return stored, nil
 	}
-	ms := int64(math.Round(days * msPerDay))
-	if mark == durationMark || ms < msPerDay && (mark == clockMark || !b.from1904) {
-		clock := row.AppendTime(nil, time.UnixMilli(ms).UTC(), row.Time)
-		return fmt.Sprintf("%02d%s", ms/msPerHour, clock[len("15"):])
+}
+
+func (r *rowReader) number(stored string) string {
+	number, err := strconv.ParseFloat(stored, 64)
+	if err != nil {
+		return stored
 	}
-	epoch := time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
-	if b.from1904 {
-		epoch = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
-	} else if days < fakeLeapDay {
-		epoch = epoch.AddDate(0, 0, 1)
+	if r.look != asNumber {
+		if text := r.book.plainTime(number, r.look); text != "" {
+			return text
+		}
 	}
-	kind := row.Timestamp
-	if mark == dateMark && ms%msPerDay == 0 {
-		kind = row.Date
+	if r.comma {
+		return strings.Replace(plainNumber(stored, number), ".", ",", 1)
 	}
-	return string(row.AppendTime(nil, time.UnixMilli(epoch.UnixMilli()+ms).UTC(), kind))
+	return plainNumber(stored, number)
 }

@@ -1,0 +1,136 @@
+package files
+
+import (
+	"encoding/xml"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/xuri/nfp"
+
+	"github.com/rowdelta/rowdelta/row"
+)
+
+// A look is what a cell's style shows its number as.
+type look uint8
+
+const (
+	asNumber look = iota
+	asDate
+	asTimestamp
+	asClock
+	asDuration
+)
+
+func (b *book) readStyles(d *xml.Decoder) error {
+	type format struct {
+		ID   int    `xml:"numFmtId,attr"`
+		Code string `xml:"formatCode,attr"`
+	}
+	var styles struct {
+		Custom []format `xml:"numFmts>numFmt"`
+		Cells  []format `xml:"cellXfs>xf"`
+	}
+	err := d.Decode(&styles)
+	custom := map[int]look{}
+	for _, f := range styles.Custom {
+		custom[f.ID] = lookOfCode(f.Code)
+	}
+	for _, style := range styles.Cells {
+		l, isCustom := custom[style.ID]
+		if !isCustom {
+			l = builtInLook(style.ID)
+		}
+		b.looks = append(b.looks, l)
+	}
+	return err
+}
+
+// builtInLook knows the formats of ECMA-376, with the East Asian and Thai ones.
+func builtInLook(id int) look {
+	switch {
+	case id == 22, id == 77:
+		return asTimestamp
+	case id == 46, id == 79:
+		return asDuration
+	case id >= 18 && id <= 21, id >= 32 && id <= 35, id == 45, id == 47, id == 55, id == 56, id == 75, id == 76, id == 78, id == 80:
+		return asClock
+	case id >= 14 && id <= 17, id >= 27 && id <= 36, id >= 50 && id <= 58, id >= 71 && id <= 81:
+		return asDate
+	default:
+		return asNumber
+	}
+}
+
+func lookOfCode(code string) look {
+	parser, letters := nfp.NumberFormatParser(), ""
+	for _, section := range parser.Parse(code) {
+		for _, token := range section.Items {
+			switch token.TType {
+			case nfp.TokenTypeZeroPlaceHolder, nfp.TokenTypeHashPlaceHolder:
+				if letters == "" { // The letters that follow are a unit, as in 0.00 USD.
+					return asNumber
+				}
+			case nfp.TokenTypeElapsedDateTimes:
+				return asDuration
+			case nfp.TokenTypeDateTimes:
+				letters += strings.ToLower(token.TValue)
+			}
+		}
+	}
+	day, clock := strings.ContainsAny(letters, "yd"), strings.ContainsAny(letters, "hs")
+	switch {
+	case day && clock:
+		return asTimestamp
+	case clock:
+		return asClock
+	case day || strings.Contains(letters, "m"):
+		return asDate
+	default:
+		return asNumber
+	}
+}
+
+// plainNumber spells a number that is no date.
+func plainNumber(stored string, number float64) string {
+	if !strings.ContainsAny(stored, ".eE") {
+		return stored // A long identifier keeps every digit that its writer stored.
+	}
+	// Excel shows 15 digits. Those beyond are the noise of binary arithmetic: 0.30000000000000004.
+	if rounded, err := strconv.ParseFloat(strconv.FormatFloat(number, 'e', 14, 64), 64); err == nil {
+		number = rounded
+	}
+	return strconv.FormatFloat(number, 'f', -1, 64)
+}
+
+// plainTime spells a number of days in ISO 8601, to the millisecond that Excel keeps, or returns
+// nothing if Excel could not show it either. A style that hides a part of the value does not cut it.
+func (b *book) plainTime(days float64, shown look) string {
+	const (
+		lastDay     = 2958465 // 9999-12-31
+		msPerDay    = secondsPerDay * 1000
+		msPerHour   = msPerDay / 24
+		fakeLeapDay = 60 // 1900-02-29, which Excel counts
+	)
+	if !(days >= 0 && days < lastDay+1) {
+		return ""
+	}
+	ms := int64(math.Round(days * msPerDay))
+	if shown == asDuration || ms < msPerDay && (shown == asClock || !b.from1904) {
+		clock := row.AppendTime(nil, time.UnixMilli(ms).UTC(), row.Time)
+		return fmt.Sprintf("%02d%s", ms/msPerHour, clock[len("15"):])
+	}
+	epoch := time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
+	if b.from1904 {
+		epoch = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
+	} else if days < fakeLeapDay {
+		epoch = epoch.AddDate(0, 0, 1)
+	}
+	kind := row.Timestamp
+	if shown == asDate && ms%msPerDay == 0 {
+		kind = row.Date
+	}
+	return string(row.AppendTime(nil, time.UnixMilli(epoch.UnixMilli()+ms).UTC(), kind))
+}
