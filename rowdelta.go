@@ -81,10 +81,20 @@ func newRun(job Job) *run {
 	}}
 }
 
+// HeapLimit returns what a program whose jobs have this much memory in all should give to
+// [runtime/debug.SetMemoryLimit]. The rest is for what the Go runtime does not count, such as the
+// program itself and mapped files.
+func HeapLimit(memory int) int64 {
+	const least = 32 << 20
+	return int64(max(heapShare(cmp.Or(memory, modes.DefaultMemory)), least))
+}
+
+func heapShare(memory int) int { return memory - memory/8 - 64<<20 }
+
 // room is the part of the memory budget that is left for rows, beside the program and its buffers.
 func (r *run) room() int {
-	const fixed = 80 << 20
-	return max(r.Memory-fixed, r.Memory/4)
+	const buffers = 16 << 20
+	return max(heapShare(r.Memory)-buffers, r.Memory/4)
 }
 
 // prepare checks the job and reads its datasets' names. The summary gets those even for a bad job.

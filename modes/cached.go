@@ -8,7 +8,7 @@ import (
 )
 
 // indexShare is the part of the memory budget, in percent, that each side's entries may take.
-const indexShare = 21
+const indexShare = 34
 
 // match narrows by cutting both sides' entries into partitions by key, and matching those one by one.
 func (f *findings) match(ctx context.Context, src Input, target Side, seed uint64) error {
@@ -25,6 +25,10 @@ func (f *findings) match(ctx context.Context, src Input, target Side, seed uint6
 	group.Go(func() error { return sources.fill(groupCtx, src, workers, seed) })
 	group.Go(func() error { return indexTarget(groupCtx) })
 	if err := group.Wait(); err != nil {
+		return err
+	}
+	sources.spare, targets.spare = nil, nil
+	if err := scratch.endWrites(); err != nil {
 		return err
 	}
 	var next atomic.Int32

@@ -34,9 +34,13 @@ type index struct {
 	mu     sync.Mutex
 	pages  [partitions][][]byte
 	size   int // of the pages
-	total  int // of all entries that were added
 	spare  [][]byte
 	stored bool
+
+	// moving is held while a partition goes to the store, and guards the rest.
+	moving sync.Mutex
+	turn   int // the partition that has waited longest
+	value  []byte
 }
 
 func newIndex(s *store, which side, limit int) *index {
@@ -95,48 +99,68 @@ func (p *pen) close() error {
 	return nil
 }
 
-// swap takes a filled page, and returns an empty one if there is one to spare.
+// swap takes a filled page, and returns an empty one if there is one to spare. Near the limit, one
+// caller at a time makes room, and the others wait for that only at the limit.
 func (x *index) swap(partition int, page []byte) (empty []byte, err error) {
 	x.mu.Lock()
-	defer x.mu.Unlock()
 	x.pages[partition] = append(x.pages[partition], page)
-	x.total += len(page)
-	if x.size += cap(page); x.size > x.limit {
-		err = x.flush()
-	}
+	x.size += cap(page)
 	if last := len(x.spare) - 1; last >= 0 {
 		empty, x.spare = x.spare[last][:0], x.spare[:last]
 	}
-	return empty, err
-}
-
-// flush moves all pages to the store, as one value per partition.
-func (x *index) flush() error {
-	var value []byte
-	for partition, pages := range x.pages {
-		value = value[:0]
-		for _, page := range pages {
-			value = append(value, page...)
-		}
-		if x.spare, x.pages[partition] = append(x.spare, pages...), nil; len(value) > 0 {
-			if err := x.store.add(x.side, partition, value); err != nil {
-				return err
-			}
-		}
+	size := x.size
+	x.mu.Unlock()
+	if size > x.limit {
+		x.moving.Lock()
+	} else if size <= x.limit-x.limit/16 || !x.moving.TryLock() {
+		return empty, nil
 	}
-	x.size, x.stored = 0, true
-	return nil
+	defer x.moving.Unlock()
+	return empty, x.moveNext()
 }
 
-// take shows a partition's entries, oldest first, and frees their memory. Different partitions
+// moveNext moves the pages of the next partition that has any to the store, as one value.
+func (x *index) moveNext() error {
+	var partition int
+	var pages [][]byte
+	x.mu.Lock()
+	for i := 0; i < partitions && pages == nil; i++ {
+		partition, x.turn = x.turn, (x.turn+1)%partitions
+		pages, x.pages[partition] = x.pages[partition], nil
+	}
+	x.mu.Unlock()
+	x.value = x.value[:0]
+	size := 0
+	for _, page := range pages {
+		x.value, size = append(x.value, page...), size+cap(page)
+	}
+	x.mu.Lock()
+	x.size, x.spare, x.stored = x.size-size, append(x.spare, pages...), true
+	x.mu.Unlock()
+	if pages == nil {
+		return nil
+	}
+	return x.store.add(x.side, partition, x.value)
+}
+
+// flush moves all pages to the store, once the pens are closed.
+func (x *index) flush() (err error) {
+	for x.stored = true; x.size > 0 && err == nil; {
+		err = x.moveNext()
+	}
+	x.spare = nil
+	return err
+}
+
+// take appends a partition's entries, oldest first, and frees their memory. Different partitions
 // may be taken at once.
-func (x *index) take(partition int, show func(packed []byte)) (err error) {
+func (x *index) take(dst []byte, partition int) (_ []byte, err error) {
 	if x.stored {
-		err = x.store.read(x.side, partition, show)
+		dst, err = x.store.read(dst, x.side, partition)
 	}
 	for _, page := range x.pages[partition] {
-		show(page)
+		dst = append(dst, page...)
 	}
 	x.pages[partition] = nil
-	return err
+	return dst, err
 }

@@ -16,6 +16,7 @@ const sliceSize = 128 << 10
 // A matcher matches one partition at a time, in memory that it reuses.
 type matcher struct {
 	*findings
+	packed []byte // the partition
 	slices []slice
 	table  []int32 // open addressing: one more than a place in keys, or zero
 	keys   []keyTally
@@ -42,24 +43,40 @@ type member struct {
 	key int32
 }
 
-func (m *matcher) match(sources, targets *index, partition int) error {
-	n := 1 << bits.Len(uint((sources.total+targets.total)/partitions/sliceSize))
+func (m *matcher) match(sources, targets *index, partition int) (err error) {
+	if m.packed, err = targets.take(m.packed[:0], partition); err != nil {
+		return err
+	}
+	whole := slice{targetEnd: len(m.packed)}
+	if m.packed, err = sources.take(m.packed, partition); err != nil {
+		return err
+	}
+	whole.packed = m.packed
+	for _, s := range m.cut(whole) {
+		m.tally(s)
+		if err := m.report(s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// cut returns slices of about sliceSize, each with all entries of its keys.
+func (m *matcher) cut(whole slice) []slice {
+	if len(whole.packed) <= 4*sliceSize {
+		return []slice{whole}
+	}
+	n := 1 << bits.Len(uint(len(whole.packed)/sliceSize))
 	m.slices = slices.Grow(m.slices[:0], n)[:n]
 	for i := range m.slices {
 		m.slices[i].packed = m.slices[i].packed[:0]
 	}
-	if err := targets.take(partition, m.spread); err != nil {
-		return err
-	}
+	m.spread(whole.packed[:whole.targetEnd])
 	for i := range m.slices {
 		m.slices[i].targetEnd = len(m.slices[i].packed)
 	}
-	err := sources.take(partition, m.spread)
-	for i := 0; i < n && err == nil; i++ {
-		m.tally(m.slices[i])
-		err = m.report(m.slices[i])
-	}
-	return err
+	m.spread(whole.packed[whole.targetEnd:])
+	return m.slices
 }
 
 // spread adds entries to their slices, by bits of the hash that neither partitions nor the table use.

@@ -47,25 +47,26 @@ func (s *store) add(which side, partition int, value []byte) error {
 	})
 }
 
-// read shows the values of a partition, oldest first.
-func (s *store) read(which side, partition int, show func(value []byte)) error {
-	return s.use(func() error {
+// read appends the values of a partition, oldest first.
+func (s *store) read(dst []byte, which side, partition int) ([]byte, error) {
+	err := s.use(func() error {
 		return s.db.View(func(tx *badger.Txn) error {
 			items := tx.NewIterator(badger.IteratorOptions{Prefix: []byte{byte(which), byte(partition)}})
 			defer items.Close()
 			for items.Rewind(); items.Valid(); items.Next() {
-				size := 0
-				if err := items.Item().Value(func(value []byte) error { size = len(value); show(value); return nil }); err != nil {
+				before := len(dst)
+				if err := items.Item().Value(func(value []byte) error { dst = append(dst, value...); return nil }); err != nil {
 					return err
 				}
-				if size == 0 { // Badger only logs a value that it cannot read.
+				if len(dst) == before { // Badger only logs a value that it cannot read.
 					return errors.New("a value is unreadable")
 				}
-				s.mapped += size
+				s.mapped += len(dst) - before
 			}
 			return nil
 		})
 	})
+	return dst, err
 }
 
 func (s *store) use(work func() error) (err error) {
@@ -104,6 +105,12 @@ func (s *store) open() (err error) {
 		s.db = db
 	}
 	return err
+}
+
+// endWrites has the store opened for reading from now on, which is quicker.
+func (s *store) endWrites() error {
+	s.readOnly = true
+	return s.close()
 }
 
 func (s *store) close() (err error) {

@@ -1,9 +1,7 @@
 package row
 
 import (
-	"bytes"
 	"errors"
-	"math"
 	"strconv"
 )
 
@@ -225,48 +223,4 @@ func (t *Type) appendNonFinite(dst, text []byte) ([]byte, error) {
 		return nil, errRange
 	}
 	return append(dst, canonical...), nil
-}
-
-func (t *Type) appendFloat(dst, text []byte) (out []byte, rounded bool, err error) {
-	var given, stored [48]byte
-	n, ok := parseNumber(given[:0], text)
-	if !ok {
-		out, err = t.appendNonFinite(dst, text)
-		return out, false, err
-	}
-	if t.Unsigned && n.negative {
-		return nil, false, errRange
-	}
-	if t.bits() == 64 && len(n.digits) <= exactFloatDigits && writtenOut(n.point) {
-		return n.append(dst, n.scale()), false, nil
-	}
-	f, err := strconv.ParseFloat(string(text), t.bits())
-	if err != nil || f == 0 && len(n.digits) > 0 {
-		return nil, false, errRange
-	}
-	out = AppendFloat(dst, f, t.bits())
-	if !bytes.Equal(out[len(dst):], text) {
-		kept, _ := parseNumber(stored[:0], out[len(dst):])
-		rounded = !bytes.Equal(kept.digits, n.digits)
-	}
-	return out, rounded, nil
-}
-
-// writtenOut reports whether a float of this magnitude is spelled without an exponent.
-func writtenOut(point int) bool { return point > -4 && point <= exactFloatDigits }
-
-// AppendFloat appends the canonical text of a float of 32 or 64 bits.
-func AppendFloat(dst []byte, f float64, bits int) []byte {
-	switch size := math.Abs(f); {
-	case math.IsInf(f, 1):
-		return append(dst, "Infinity"...)
-	case math.IsInf(f, -1):
-		return append(dst, "-Infinity"...)
-	case f == 0:
-		return append(dst, '0')
-	case size >= 1e-4 && size < 1e15:
-		return strconv.AppendFloat(dst, f, 'f', -1, bits)
-	default:
-		return strconv.AppendFloat(dst, f, 'e', -1, bits)
-	}
 }

@@ -101,6 +101,9 @@ func appendClock(dst []byte, moment time.Time) []byte {
 func appendPair(dst []byte, n int) []byte { return append(dst, byte('0'+n/10), byte('0'+n%10)) }
 
 func (t *Type) appendTime(dst, text []byte) (out []byte, rounded bool, err error) {
+	if out, ok := t.appendSameDay(dst, text); ok {
+		return out, false, nil
+	}
 	if t.Kind == Time {
 		return t.appendTimeOfDay(dst, text)
 	}
@@ -194,56 +197,4 @@ func isZeroDate(text []byte) bool {
 	}
 	month, day := pair(text[5:]), pair(text[8:])
 	return month <= 12 && day <= 31 && (month == 0 || day == 0 || string(text[:4]) == "0000")
-}
-
-// isCanonicalTime recognises the usual value, which needs no arithmetic.
-func (t *Type) isCanonicalTime(text []byte) bool {
-	switch t.Kind {
-	case Date:
-		return len(text) == dateLength && isCanonicalDate(text)
-	case Time:
-		return t.isCanonicalClock(text)
-	case Instant:
-		var inUTC bool
-		if text, inUTC = bytes.CutSuffix(text, []byte(utcSuffix)); !inUTC {
-			return false
-		}
-	default:
-	}
-	return len(text) >= timestampLength && text[dateLength] == ' ' && t.Tick == DecimalTick &&
-		isCanonicalDate(text) && t.isCanonicalClock(text[dateLength+1:])
-}
-
-func isCanonicalDate(text []byte) bool {
-	century, year := pair(text), pair(text[2:])
-	return text[4] == '-' && text[7] == '-' && century < 100 && year < 100 && century+year > 0 &&
-		isDay(century*100+year, pair(text[5:]), pair(text[8:]))
-}
-
-func (t *Type) isCanonicalClock(text []byte) bool {
-	if len(text) < clockLength || text[2] != ':' || text[5] != ':' ||
-		pair(text) > 23 || pair(text[3:]) > 59 || pair(text[6:]) > 59 {
-		return false
-	}
-	fraction := len(text) - clockLength - 1
-	return fraction < 0 || fraction > 0 && fraction <= t.Scale && text[clockLength] == '.' &&
-		text[len(text)-1] != '0' && countDigits(text[clockLength+1:]) == fraction
-}
-
-// pair returns the number that two digits spell, or 100 if they are not digits.
-func pair(text []byte) int {
-	if !isDigit(text[0]) || !isDigit(text[1]) {
-		return 100
-	}
-	return int(text[0]-'0')*10 + int(text[1]-'0')
-}
-
-var daysInMonth = [...]int{31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
-
-func isDay(year, month, day int) bool {
-	if month < 1 || month > 12 || day < 1 {
-		return false
-	}
-	return day <= daysInMonth[month-1] ||
-		month == 2 && day == 29 && year%4 == 0 && (year%100 != 0 || year%400 == 0)
 }

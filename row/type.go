@@ -168,6 +168,8 @@ func (t *Type) Keeps(text []byte) bool {
 		canonical = t.isCanonicalInteger(text)
 	case Decimal:
 		canonical = t.isCanonicalDecimal(text)
+	case Float:
+		canonical = t.isCanonicalFloat(text)
 	case Date, Time, Timestamp, Instant:
 		canonical = t.isCanonicalTime(text)
 	case UUID:

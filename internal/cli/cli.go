@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rowdelta/rowdelta"
-	"github.com/rowdelta/rowdelta/modes"
 )
 
 // version is set by the release build.
@@ -85,11 +84,8 @@ func builtVersion() string {
 	return "unknown"
 }
 
-// limitMemory makes the budget hold for the whole process. A part is left for what the Go runtime
-// does not count, such as the program itself and mapped files.
+// limitMemory makes the budget hold for the whole process.
 func limitMemory(budget int) {
-	const uncounted, least = 64 << 20, 32 << 20
-	budget = cmp.Or(budget, modes.DefaultMemory)
-	debug.SetMemoryLimit(int64(max(budget-uncounted-budget/8, least)))
+	debug.SetMemoryLimit(rowdelta.HeapLimit(budget))
 	debug.SetGCPercent(400)
 }
