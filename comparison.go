@@ -84,6 +84,7 @@ func (c *comparison) view(s *drivers.Session, t *drivers.Table) *drivers.View {
 	}
 	v := &drivers.View{Session: s, Table: t, Where: c.TargetWhere, Key: b.Key}
 	c.options = c.lookupOptions(v)
+	c.options.Overlap = !b.Vets()
 	if t.Indexed(b.Key) {
 		c.options.LookupLimit = t.EstimatedRows / lookupCost
 	}

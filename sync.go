@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"slices"
 
 	"github.com/rowdelta/rowdelta/drivers"
 	"github.com/rowdelta/rowdelta/internal/feed"
@@ -128,7 +127,7 @@ func (s *syncing) hold(ctx context.Context, p *planned, groups iter.Seq2[row.Gro
 
 // canStream reports whether a source key that the target's scan lacks can be inserted without asking the server anything.
 func (s *syncing) canStream(ctx context.Context) (bool, error) {
-	if slices.ContainsFunc(s.binding.Inputs, func(input feed.Input) bool { return input.Vetted }) {
+	if s.binding.Vets() {
 		return false, nil
 	}
 	if len(s.loader.Live) == 0 {

@@ -142,7 +142,7 @@ func (c *cutter) nextRecords(format framing) ([]byte, error) {
 
 // checkUTF8 names the first line of a block that is not UTF-8.
 func checkUTF8(block source.Block, newline byte) error {
-	if utf8.Valid(block.Data) {
+	if block.Seen || utf8.Valid(block.Data) {
 		return nil
 	}
 	line := block.Line

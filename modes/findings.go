@@ -105,14 +105,14 @@ type findings struct {
 	suspects   *source.Marks // nil means all
 	fresh      source.Marks
 	old        source.Marks // the wanted rows of an Input target
-	missing    *spill.Log   // packed keys, for a Table target
+	keys       *spill.Log   // packed, for a Table target: the missing ones, and the suspect ones if listsSuspects
 	noted      keySet       // the suspect and missing keys, if they are inexact
 	quiet      int64
 	targetRows int64
 }
 
 func newFindings(o Options, byPosition bool) *findings {
-	return &findings{Options: o, byPosition: byPosition, suspects: &source.Marks{}, missing: spill.NewLog(), noted: newKeySet(o.Memory)}
+	return &findings{Options: o, byPosition: byPosition, suspects: &source.Marks{}, keys: spill.NewLog(), noted: newKeySet(o.Memory)}
 }
 
 // noteKey records a key's outcome. The caller holds the lock, as for noteSource and noteTarget.
@@ -124,11 +124,14 @@ func (f *findings) noteKey(key []byte, t *tally, o outcome) error {
 	if f.Inexact && (o == suspect || o == missing) {
 		f.noted.add(key)
 	}
-	if o == missing && !f.byPosition {
-		return f.missing.Add(key)
+	if !f.byPosition && (o == missing || o == suspect && f.listsSuspects()) {
+		return f.keys.Add(key)
 	}
 	return nil
 }
+
+// listsSuspects reports whether the lookup can do without the source's rows, and so start before they are fetched.
+func (f *findings) listsSuspects() bool { return f.Overlap && !f.Inexact && f.suspects != nil }
 
 func (f *findings) noteSource(position int64, o outcome) {
 	switch o {

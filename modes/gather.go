@@ -21,9 +21,28 @@ func (f *findings) gatherFromInput(ctx context.Context, src, old Input) (*Groups
 	return g.orClosed(group.Wait())
 }
 
+// gatherAtOnce fetches the suspects while it looks up their keys.
+func (f *findings) gatherAtOnce(ctx context.Context, src Input, table Table) (*Groups, error) {
+	g, wanted := newGroups(f.Options), newGroups(f.Options)
+	defer wanted.Close()
+	g.expectRest(ctx, table, f.Options)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return row.Each(src.Fetch(ctx, f.suspects), g.addRecord) })
+	group.Go(func() error {
+		if err := wanted.addKeys(f.keys); err != nil {
+			return err
+		}
+		return g.lookUp(ctx, table, wanted)
+	})
+	return g.orClosed(group.Wait())
+}
+
 // gatherFromTable gathers the suspects. Where keys are inexact, the server may then show a row
 // whose key narrowing had paired by its bytes and put aside. Its source row is a suspect after all.
 func (f *findings) gatherFromTable(ctx context.Context, src Input, table Table) (*Groups, error) {
+	if f.listsSuspects() {
+		return f.gatherAtOnce(ctx, src, table)
+	}
 	if f.noted.full() {
 		f.giveUp()
 	}
@@ -34,7 +53,7 @@ func (f *findings) gatherFromTable(ctx context.Context, src Input, table Table) 
 			strays.add(packed)
 		}
 	}
-	g, err := gather(ctx, src.Fetch(ctx, f.suspects), f.missing, table, f.Options, watch)
+	g, err := gather(ctx, src.Fetch(ctx, f.suspects), f.keys, table, f.Options, watch)
 	if err != nil || len(strays.hashes) == 0 {
 		return g, err
 	}
@@ -45,7 +64,7 @@ func (f *findings) gatherFromTable(ctx context.Context, src Input, table Table) 
 		return g.orClosed(err)
 	}
 	g.Close()
-	return gather(ctx, src.Fetch(ctx, f.suspects), f.missing, table, f.Options, func(row.Row) {})
+	return gather(ctx, src.Fetch(ctx, f.suspects), f.keys, table, f.Options, func(row.Row) {})
 }
 
 func (f *findings) suspectKeys(ctx context.Context, src Input, keys keySet) error {
@@ -77,18 +96,35 @@ func gather(ctx context.Context, records iter.Seq2[row.Record, error], missing *
 	if err := row.Each(records, g.addRecord); err != nil {
 		return g.orClosed(err)
 	}
-	if err := g.addMissing(missing); err != nil || g.asked.Len() == 0 {
+	if err := g.addKeys(missing); err != nil {
 		return g.orClosed(err)
 	}
+	g.expectRest(ctx, table, o)
+	return g.orClosed(g.lookUp(ctx, table, g))
+}
+
+// expectRest prepares the second lookup, if the first is to be for live rows only.
+func (g *Groups) expectRest(ctx context.Context, table Table, o Options) {
 	if !o.LiveSuffices {
-		return g.orClosed(table.Lookup(ctx, g.keys(), g.addStored))
+		return
 	}
 	g.rest = &rest{Groups: newGroups(o)}
 	g.rest.start = func() {
 		ctx, cancel := context.WithCancel(ctx)
 		g.rest.cancel, g.rest.wait = cancel, table.LookupAside(ctx, g.rest.keys(), g.rest.addStored)
 	}
-	return g.orClosed(table.LookupLive(ctx, g.keys(), g.addStored))
+}
+
+// lookUp adds the table's rows for the keys that wanted was asked for.
+func (g *Groups) lookUp(ctx context.Context, table Table, wanted *Groups) error {
+	switch {
+	case wanted.asked.Len() == 0:
+		return nil
+	case g.rest != nil:
+		return table.LookupLive(ctx, wanted.keys(), g.addStored)
+	default:
+		return table.Lookup(ctx, wanted.keys(), g.addStored)
+	}
 }
 
 // settle files the records, and the rows that the keys find, by what the server takes for one key.

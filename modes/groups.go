@@ -78,7 +78,7 @@ func (g *Groups) addRecord(r row.Record) error {
 	return p.Add(p.sortKey, p.item)
 }
 
-func (g *Groups) addMissing(keys *spill.Log) error {
+func (g *Groups) addKeys(keys *spill.Log) error {
 	p, schema := &g.asked, g.schema.Pick(g.key)
 	return row.Each(keys.All(), func(key []byte) error {
 		p.sortKey, p.item = schema.AppendPackedSortKey(p.sortKey[:0], key), row.AppendField(p.item[:0], key)

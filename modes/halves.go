@@ -17,9 +17,9 @@ type Narrowed struct{ Quiet, TargetRows int64 }
 // Narrow is the first half of [Pair] in Cached mode, for a table whose keys are exact. It gives
 // emit the suspect records in source order, and then the missing keys, each packed for [Resume].
 func Narrow(ctx context.Context, src Input, table Side, o Options, emit func(packed []byte) error) (Narrowed, error) {
-	o.Memory, o.Fresh = cmp.Or(o.Memory, DefaultMemory), false
+	o.Memory, o.Fresh, o.Overlap = cmp.Or(o.Memory, DefaultMemory), false, false
 	f := newFindings(o, false)
-	defer f.missing.Close()
+	defer f.keys.Close()
 	if err := f.match(ctx, src, table, rand.Uint64()); err != nil {
 		return Narrowed{}, err
 	}
@@ -31,7 +31,7 @@ func Narrow(ctx context.Context, src Input, table Side, o Options, emit func(pac
 	if err != nil {
 		return Narrowed{}, err
 	}
-	return Narrowed{f.quiet, f.targetRows}, row.Each(f.missing.All(), func(key []byte) error {
+	return Narrowed{f.quiet, f.targetRows}, row.Each(f.keys.All(), func(key []byte) error {
 		packed = append(append(packed[:0], missingKey), key...)
 		return emit(packed)
 	})

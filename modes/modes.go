@@ -81,6 +81,8 @@ type Options struct {
 	Fresh bool
 	// LiveSuffices says that a key which a scan would show needs none of its other rows.
 	LiveSuffices bool
+	// Overlap says that the source can be fetched from while the table is in use.
+	Overlap bool
 	// Inexact says that the table's server can hold different keys equal, and Unique that it keeps
 	// only one of such keys.
 	Inexact, Unique bool
@@ -125,7 +127,7 @@ func Pair(ctx context.Context, src Input, target Side, o Options) (*Pairing, err
 	o.Memory = cmp.Or(o.Memory, DefaultMemory)
 	table, isTable := target.(Table)
 	f := newFindings(o, !isTable)
-	defer f.missing.Close()
+	defer f.keys.Close()
 	mode, err := f.narrow(ctx, src, target)
 	if err != nil {
 		return nil, err

@@ -57,6 +57,8 @@ type Block struct {
 	// block from there again, where otherwise it would keep a copy.
 	Path   string
 	Offset int64
+	// Seen says that the Format has opened just these bytes before, and need not check them again.
+	Seen bool
 	// Progress is the block's share of [Source.Size].
 	Progress int64
 }

@@ -37,6 +37,11 @@ type Binding struct {
 	Progress func(rows int64)
 }
 
+// Vets reports whether fetching asks the server.
+func (b *Binding) Vets() bool {
+	return slices.ContainsFunc(b.Inputs, func(input Input) bool { return input.Vetted })
+}
+
 // An Input says where one column's values come from.
 type Input struct {
 	// Field is a column of the source, or [row.None].

@@ -22,7 +22,7 @@ const vetBatch = 20_000
 // Invalid rows whose key cannot be read are left out.
 func (f *Feed) Fetch(ctx context.Context, marks *source.Marks) iter.Seq2[row.Record, error] {
 	fetched := f.fetchBlocks(ctx, marks)
-	if !slices.ContainsFunc(f.binding.Inputs, func(input Input) bool { return input.Vetted }) {
+	if !f.binding.Vets() {
 		return fetched
 	}
 	return row.Expand(row.Chunk(fetched, vetBatch), func(batch []row.Record) ([]row.Record, error) {
@@ -53,6 +53,7 @@ func (f *Feed) fetchBlocks(ctx context.Context, marks *source.Marks) iter.Seq2[r
 
 func (c *converter) fetch(ctx context.Context, number int, marks *source.Marks) (fetched []row.Record, err error) {
 	block := c.block
+	block.Seen = true
 	c.start(block)
 	steps := make([]*step, len(c.binding.Schema))
 	for i := range steps {
