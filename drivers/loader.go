@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -78,8 +77,17 @@ func (l *Loader) Load(ctx context.Context, changes row.Changes) (Written, error)
 type rewrite struct {
 	log      *spill.Log // rows of the identity, then one value per column: Unset where it stays
 	writes   []int64    // per column, the number of changes that write it
+	shared   row.Row    // per column, the value that all those write, or Unset
 	known    []int      // the columns that the before images have
 	checksum uint64     // of the before images, in any order
+}
+
+func (w *rewrite) note(column int, written row.Value) {
+	if w.writes[column]++; w.writes[column] == 1 {
+		w.shared[column] = written
+	} else if w.shared[column] != written {
+		w.shared[column] = row.Unset
+	}
 }
 
 func (l *Loader) collect(w *rewrite, changes row.Changes) error {
@@ -95,7 +103,7 @@ func (l *Loader) collect(w *rewrite, changes row.Changes) error {
 				v = row.Unset
 			}
 			if out = append(out, v); v != row.Unset {
-				w.writes[i]++
+				w.note(i, v)
 			}
 		}
 		if err := w.log.AddRow(out); err != nil {
@@ -116,7 +124,7 @@ func (l *Loader) collect(w *rewrite, changes row.Changes) error {
 // rewrite stages a run of updates or deletes and makes them with one statement per key pattern.
 // An update writes only the cells that differ, so the others are never read and stored again.
 func (l *Loader) rewrite(ctx context.Context, op row.Op, changes row.Changes, count *int64) error {
-	w := &rewrite{log: spill.NewLog(), writes: make([]int64, len(l.Table.Columns))}
+	w := &rewrite{log: spill.NewLog(), writes: make([]int64, len(l.Table.Columns)), shared: row.Blank(len(l.Table.Columns))}
 	defer w.log.Close()
 	if err := l.collect(w, changes); err != nil {
 		return err
@@ -179,60 +187,6 @@ func (l *Loader) relock(ctx context.Context, keys *Keys, w *rewrite) error {
 		return fmt.Errorf("%w: %w", row.ErrRefused, ErrChanged)
 	}
 	return nil
-}
-
-// assignments is the SET clause of a run of updates, and the stage columns that it reads.
-type assignments struct {
-	sql     string
-	columns []int
-	masked  []int // the columns that only some changes write; a staged mask has a 1 for each that does
-	staged  []Column
-}
-
-func (l *Loader) assignments(w *rewrite) assignments {
-	var a assignments
-	var terms []string
-	mask := l.Session.helper("mask", row.Text)
-	for c, writes := range w.writes {
-		if writes == 0 {
-			continue
-		}
-		value := staged(l.Table.Columns[c], "value", c)
-		a.columns, a.staged = append(a.columns, c), append(a.staged, value)
-		expression := value.Name
-		if writes < w.log.Len() {
-			a.masked = append(a.masked, c)
-			expression = fmt.Sprintf("CASE WHEN SUBSTRING(%s, %d, 1) = '1' THEN %s ELSE %s END", mask.Name, len(a.masked), value.Name, l.ref(c))
-		}
-		terms = append(terms, l.ref(c)+" = "+expression)
-	}
-	if len(a.masked) > 0 {
-		a.staged = append(a.staged, mask)
-	}
-	if writable := l.Table.Select(func(c *Column) bool { return !c.Computed && !c.Identity }); len(terms) == 0 && len(writable) > 0 {
-		last := l.ref(writable[len(writable)-1]) // An update of nothing still fires the table's triggers.
-		terms = append(terms, last+" = "+last)
-	}
-	a.sql = strings.Join(terms, ", ")
-	return a
-}
-
-// rows turns a rewrite's rows into those of its stage.
-func (a assignments) rows(logged Rows, keys int) Rows {
-	var out row.Row
-	mask := make([]byte, len(a.masked))
-	return row.Map(logged, func(r row.Row) (row.Row, error) {
-		out = appendStorable(append(out[:0], r[:keys]...), r[keys:], a.columns)
-		for i, c := range a.masked {
-			if mask[i] = '1'; r[keys+c] == row.Unset {
-				mask[i] = '0'
-			}
-		}
-		if len(mask) > 0 {
-			out = append(out, row.Of(string(mask)))
-		}
-		return out, nil
-	})
 }
 
 // appendStorable appends the given columns of r, with NULL for Unset.
