@@ -42,8 +42,10 @@ func withinRowSize(stage drivers.Stage) []drivers.Column {
 	columns, size := slices.Clone(stage.Columns), 0
 	for i := range columns {
 		c := &columns[i]
-		long := map[string]string{"varchar": "longtext", "varbinary": "longblob"}[c.Native]
-		if long == "" {
+		long := "longtext"
+		if c.Native == "varbinary" {
+			long = "longblob"
+		} else if c.Native != "varchar" {
 			continue
 		}
 		if size += c.Type.Length * maxCharBytes; size > maxRowBytes/2 && stage.Keys > 0 && i >= stage.Keys {
