@@ -130,7 +130,7 @@ func (s *syncing) narrow(ctx context.Context, cut *staging.Cut, shard int, items
 	if result.Narrowed, err = modes.Narrow(ctx, share, checkedSide{view, holds}, s.pairingOptions(), items.Add); err != nil {
 		return nil, err
 	}
-	if narrowed && share.Others.Load() > 0 {
+	if narrowed && share.Others() > 0 {
 		return nil, errMisplaced
 	}
 	if result.Origins = s.spool.Origins(); s.Source.path() != "" {

@@ -48,10 +48,9 @@ func (Dialect) Join(columns []drivers.Column, refs, nulls []string, separator st
 	}
 	arguments := slices.Clone(refs)
 	for i, ref := range refs {
-		switch null := quoteText(nulls[i]); {
-		case columns[i].Type.Kind == row.Text:
+		if null := quoteText(nulls[i]); columns[i].Type.Kind == row.Text {
 			arguments[i] = "COALESCE(" + ref + ", " + null + ")"
-		default: // concat_ws skips NULLs, so just one of the two appears.
+		} else { // concat_ws skips NULLs, so just one of the two appears.
 			arguments[i] += ", CASE WHEN " + ref + " IS NULL THEN " + null + " END"
 		}
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -94,6 +95,9 @@ func (a *app) runJob(c *cobra.Command, spec options.Spec) error {
 	job, err := spec.Job()
 	if err != nil {
 		return err
+	}
+	if r := job.Report; r.Format == report.XLSX && r.File == "" && term.IsTerminal(int(os.Stdout.Fd())) {
+		return errors.New("--format xlsx is not for a terminal; --output names a file")
 	}
 	limitMemory(job.Memory)
 	var live *liveLines

@@ -55,6 +55,7 @@ type converter struct {
 	rounded  []int // the columns rounded in this record
 
 	rows, blanks int64
+	others       int64 // that belong to other shares
 	roundings    []int64
 	sums         []sum
 }

@@ -121,6 +121,11 @@ func (f *Feed) ScanInOrder(ctx context.Context, visit row.Visitor) error {
 // Scan checks every record, and gives the keys and compared values to visit, with their positions.
 // An invalid row that is diverted has values that equal no row's.
 func (f *Feed) Scan(ctx context.Context, workers int, visit row.Visitor) error {
+	return f.scanIf(ctx, workers, nil, visit)
+}
+
+// scanIf is Scan for the records that a converter wants, or all if wants is nil.
+func (f *Feed) scanIf(ctx context.Context, workers int, wants func(*converter) bool, visit row.Visitor) error {
 	f.scanned = make([]*converter, workers)
 	for i := range f.scanned {
 		f.scanned[i] = f.newConverter()
@@ -130,7 +135,12 @@ func (f *Feed) Scan(ctx context.Context, workers int, visit row.Visitor) error {
 		c.start(block)
 		c.batch.Reset()
 		before := c.rows
-		err := records(block, &c.record, func(index int) error { return c.scan(ctx, source.Position(number, index)) })
+		err := records(block, &c.record, func(index int) error {
+			if wants != nil && !wants(c) {
+				return nil
+			}
+			return c.scan(ctx, source.Position(number, index))
+		})
 		if err != nil {
 			return err
 		}

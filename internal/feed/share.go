@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"iter"
 	"slices"
-	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
@@ -21,8 +20,6 @@ type Share struct {
 	Holds func(packed []byte) bool
 	// Offset is added to the positions of fetched records.
 	Offset int64
-	// Others counts the records that were passed over.
-	Others atomic.Int64
 }
 
 // ScanInOrder is Scan on one worker.
@@ -32,32 +29,31 @@ func (s *Share) ScanInOrder(ctx context.Context, visit row.Visitor) error {
 
 // Scan is [Feed.Scan] for the share's records. One whose key cannot be read is in every share.
 func (s *Share) Scan(ctx context.Context, workers int, visit row.Visitor) error {
-	s.scanned = make([]*converter, workers)
-	for i := range s.scanned {
-		s.scanned[i] = s.newConverter()
-	}
-	return s.each(ctx, workers, func(worker, number int, block source.Block) error {
-		c := s.scanned[worker]
-		c.start(block)
-		c.batch.Reset()
-		var key []byte
-		var others int64
-		err := records(block, &c.record, func(index int) (err error) {
-			if !c.record.Blank && c.record.Fault == nil {
-				c.rounded = c.rounded[:0]
-				if key, err = c.appendAll(ctx, key[:0], c.order[:1]); err == nil && !s.Holds(key) {
-					others++
-					return nil
-				}
-			}
-			return c.scan(ctx, source.Position(number, index))
-		})
-		if s.Others.Add(others); err != nil {
-			return err
+	return s.scanIf(ctx, workers, func(c *converter) bool {
+		if c.record.Blank || c.record.Fault != nil {
+			return true
 		}
-		s.binding.Progress(int64(c.batch.Len()))
-		return visit(worker, &c.batch)
-	})
+		// The key is made in the batch's spare room, and left there.
+		c.rounded = c.rounded[:0]
+		data, err := c.appendAll(ctx, c.batch.Data, c.order[:1])
+		if err != nil {
+			return true
+		}
+		key := data[len(c.batch.Data):]
+		if c.batch.Data = data[:len(c.batch.Data)]; s.Holds(key) {
+			return true
+		}
+		c.others++
+		return false
+	}, visit)
+}
+
+// Others counts the records that the scan passed over.
+func (s *Share) Others() (n int64) {
+	for _, c := range s.scanned {
+		n += c.others
+	}
+	return n
 }
 
 // Fetch is [Feed.Fetch] for records that the scan gave, so marks must not be nil.
