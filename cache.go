@@ -3,7 +3,6 @@ package rowdelta
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/rowdelta/rowdelta/drivers"
@@ -35,7 +34,9 @@ func (s *syncing) openCache() (*keptCache, error) {
 		s.summary.Cache = "unused"
 		return nil, nil
 	}
-	if !provable || v.Where != "" || v.Table.Incomplete() {
+	// What the server computes is not what the load wrote.
+	computed := slices.ContainsFunc(v.Table.Pick(slices.Concat(v.Key, v.Rank, s.binding.Values)), func(c drivers.Column) bool { return c.Computed })
+	if !provable || computed || v.Where != "" || v.Table.Incomplete() {
 		return nil, nil
 	}
 	k := &keptCache{view: v, schema: v.Table.Schema(), summary: &s.summary, dryRun: s.DryRun}
@@ -55,9 +56,9 @@ func (s *syncing) openCache() (*keptCache, error) {
 
 func (k *keptCache) idle() bool { return k == nil || k.inspection == nil || k.dryRun }
 
-// rewritten notes what a key's updates and deletes leave of its stored rows.
+// rewritten notes what a key's updates and deletes leave of its stored rows, and their true ranks.
 func (k *keptCache) rewritten(g row.Group, writes []row.Change) error {
-	if k.idle() || !slices.ContainsFunc(writes, func(w row.Change) bool { return w.Before != nil }) {
+	if k.idle() || len(k.view.Rank) == 0 && !slices.ContainsFunc(writes, func(w row.Change) bool { return w.Before != nil }) {
 		return nil
 	}
 	left := slices.Clone(g.Target)
@@ -69,29 +70,25 @@ func (k *keptCache) rewritten(g row.Group, writes []row.Change) error {
 			return err
 		}
 	}
-	for _, r := range left {
-		rank := int64(0)
-		if r != nil && len(k.view.Rank) > 0 {
-			rank = r[k.view.Rank[0]].Rank()
-		}
-		if err := k.remember(r, rank); err != nil {
-			return err
-		}
-	}
-	return nil
+	return row.Each(row.Stream(left...), k.remember)
 }
 
-// inserted notes an insert. It ranks above the key's other rows, whatever key the server gives it.
 func (k *keptCache) inserted(change row.Change) error {
 	if k.idle() || change.Op != row.Insert {
 		return nil
 	}
-	return k.remember(change.After, math.MaxInt64)
+	return k.remember(change.After)
 }
 
-func (k *keptCache) remember(r row.Row, rank int64) error {
+func (k *keptCache) remember(r row.Row) error {
 	if r == nil || !k.view.Live.Holds(k.schema, r) {
 		return nil
+	}
+	var rank int64
+	for _, c := range k.view.Rank {
+		if rank = r[c].Rank(); r[c] == row.Unset {
+			rank = modes.UnknownRank
+		}
 	}
 	return k.Remember(r.Pick(k.view.Key), r.Pick(k.view.Values), rank)
 }

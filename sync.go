@@ -78,32 +78,41 @@ func (s *syncing) pairOrResume(ctx context.Context, t *target) error {
 	return s.pair(ctx, s.loader.View)
 }
 
-// plan judges the groups, and asks the guards. Keys that can only be new wait until the updates
-// are made: fresh ones so that they need not be held, and others while the server looks for their past.
+// plan judges the groups, and asks the guards. Keys that can only be new are no concern of theirs,
+// and wait until the updates are made.
 func (s *syncing) plan(ctx context.Context, p *planned) error {
-	ready, later := s.pairing.Halves()
+	ready, later := s.pairing.Phases()
 	if s.MaxChanges != nil { // A new key's second source row is a change, which that guard counts.
 		ready, later = row.Concat(ready, later), row.Stream[row.Group]()
 	}
 	held, err := s.hold(ctx, p, ready)
-	if err == nil {
-		err = s.account(ctx)
-	}
 	if err != nil {
 		return err
 	}
+	if err = s.account(ctx); err == nil {
+		err = s.guard(ctx)
+	}
+	if errors.Is(err, ErrRefused) { // The summary should still say how many keys are new.
+		_, laterErr := s.hold(ctx, p, later)
+		return cmp.Or(laterErr, err)
+	}
+	p.changes, p.size = held.Changes(s.newKeys(ctx, p, later)), p.size+s.pairing.Fresh.Len()
+	return err
+}
+
+// newKeys yields the writes for the later groups, for which the server has meanwhile looked up
+// closed versions, and for the fresh rows, which thus need not be held.
+func (s *syncing) newKeys(ctx context.Context, p *planned, later iter.Seq2[row.Group, error]) row.Changes {
 	fresh := row.Map(s.feed.Fetch(ctx, s.pairing.Fresh), func(r row.Record) (judgement, error) {
 		return s.judge.of(row.Group{Source: []row.Record{r}})
 	})
-	p.size += s.pairing.Fresh.Len()
-	p.changes = held.Changes(row.Produce(func(emit func(row.Change) error) error {
-		rest, err := s.hold(ctx, p, later)
+	return row.Produce(func(emit func(row.Change) error) error {
+		held, err := s.hold(ctx, p, later)
 		if err != nil {
 			return err
 		}
-		return row.Each(rest.Changes(row.Expand(fresh, s.take)), emit)
-	}))
-	return s.guard(ctx)
+		return row.Each(held.Changes(row.Expand(fresh, s.take)), emit)
+	})
 }
 
 // hold judges groups, and returns the plan of their writes.

@@ -11,6 +11,9 @@ import (
 // Create makes what the table lacks: the table itself, with its primary key and indexes, or else
 // its Missing columns. If the session does not commit, they are gone again.
 func (s *Session) Create(ctx context.Context, t *Table) error {
+	if !t.Incomplete() { // A lookup may be reading t on another goroutine.
+		return nil
+	}
 	for _, step := range s.creation(t) {
 		_, err := s.exec(ctx, step.do)
 		if s.tx.CommitsDDL && step.undo != "" && (err == nil || s.Dialect.Classify(err) == Unanswered) {

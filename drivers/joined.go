@@ -11,6 +11,9 @@ import (
 // separator is ASCII's own for the units of a record.
 const separator = '\x1f'
 
+// unmatchable equals the values of no source row. A valid one has no Unset, and an invalid one has just one.
+var unmatchable = row.Row{row.Unset, row.Unset}
+
 // joined reads the values of some columns that a [Joiner] has made into one.
 type joined struct {
 	columns []Column
@@ -43,7 +46,7 @@ func (j *joined) expression(joiner Joiner, v *View, positions []int) string {
 // source row's, and so the row is looked up whole.
 func (j *joined) pack(dst, all []byte) []byte {
 	if j.fields = split.AtByte(j.fields[:0], all[:cap(all)], len(all), separator, len(j.columns)); len(j.fields) != len(j.columns) {
-		return row.Row{row.Unset, row.Unset}.Pack(dst) // One alone stands for an invalid source row.
+		return unmatchable.Pack(dst)
 	}
 	for i, text := range j.fields {
 		switch c := &j.columns[i]; {

@@ -2,6 +2,7 @@ package files
 
 import (
 	"archive/zip"
+	"cmp"
 	"context"
 	"encoding/xml"
 	"errors"
@@ -91,22 +92,31 @@ func (b *book) readContents(ctx context.Context) error {
 		b.titles = append(b.titles, sheet.Title)
 		b.sheets = append(b.sheets, parts.find(func(l link) bool { return l.ID == sheet.Link }))
 	}
-	if part := parts.ofType("styles"); part != "" && err == nil {
+	if part := cmp.Or(parts.ofType("styles"), "xl/styles.xml"); b.find(part) != nil && err == nil {
 		err = b.read(part, b.readStyles)
 	}
-	if part := parts.ofType("sharedStrings"); part != "" && err == nil {
+	if part := cmp.Or(parts.ofType("sharedStrings"), "xl/sharedStrings.xml"); b.find(part) != nil && err == nil {
 		err = b.read(part, func(d *xml.Decoder) error { return b.readStrings(ctx, d) })
 	}
 	return err
 }
 
-// read decodes a part of the archive, whose names are the same in any letter case.
+// find returns a part of the archive, or nil. Names are the same in any letter case.
+func (b *book) find(part string) *zip.File {
+	for _, file := range b.archive.File {
+		if strings.EqualFold(strings.ReplaceAll(file.Name, `\`, "/"), part) {
+			return file
+		}
+	}
+	return nil
+}
+
 func (b *book) read(part string, decode func(*xml.Decoder) error) error {
-	i := slices.IndexFunc(b.archive.File, func(f *zip.File) bool { return strings.EqualFold(strings.ReplaceAll(f.Name, `\`, "/"), part) })
-	if i < 0 {
+	file := b.find(part)
+	if file == nil {
 		return fmt.Errorf("not a workbook, or a damaged one: it lacks the part %s", row.Quote(part))
 	}
-	text, err := b.archive.File[i].Open()
+	text, err := file.Open()
 	if err == nil {
 		err = errors.Join(decode(xml.NewDecoder(text)), text.Close())
 	}

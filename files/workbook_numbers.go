@@ -67,10 +67,14 @@ func builtInLook(id int) look {
 func lookOfCode(code string) look {
 	parser, letters := nfp.NumberFormatParser(), ""
 	for _, section := range parser.Parse(code) {
-		for _, token := range section.Items {
+		if letters != "" { // Further sections are for negative numbers, zero and text.
+			break
+		}
+		for i, token := range section.Items {
 			switch token.TType {
 			case nfp.TokenTypeZeroPlaceHolder, nfp.TokenTypeHashPlaceHolder:
-				if letters == "" { // The letters that follow are a unit, as in 0.00 USD.
+				// Unless the digits are a second's fraction, any letters are a unit, as in USD 0.00.
+				if !strings.HasSuffix(letters, "s") || i == 0 || section.Items[i-1].TValue != "." && section.Items[i-1].TValue != "," {
 					return asNumber
 				}
 			case nfp.TokenTypeElapsedDateTimes:

@@ -59,6 +59,15 @@ func TestKeysThatReturnToALargeTableFollowTheirPast(t *testing.T) {
 	}
 }
 
+func TestAGuardsRefusalCountsTheNewKeys(t *testing.T) {
+	db, job := largeDimension(t)
+	db.Run("DELETE FROM s WHERE id = 100")
+	job.Deletes, job.MaxDeletes = rowdelta.CloseDeletes, &rowdelta.Limit{}
+	if s, err := rowdelta.Run(t.Context(), job); !errors.Is(err, rowdelta.ErrRefused) || s.New != 15 || s.Deleted != 1 {
+		t.Errorf("got %+v, %v", s, err)
+	}
+}
+
 func TestARefusalAfterTheUpdatesLeavesALargeTableAsItWas(t *testing.T) {
 	db, job := largeDimension(t)
 	job.History.AsOf = time.Date(2020, 6, 1, 0, 0, 0, 0, time.UTC) // before the closed versions end

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -124,6 +125,9 @@ func (c *Cache) checksum() (sum uint64, size int64, err error) {
 // Forget notes that the run takes away or changes rows that have this key. Remember must follow
 // for each row that then has it.
 func (c *Cache) Forget(key row.Row) error { return c.edit(entry{key: key.Pack(nil)}) }
+
+// UnknownRank is that of a row which the server numbers. If its key has other rows, the next run looks them up.
+const UnknownRank = math.MaxInt64
 
 // Remember notes a row that a scan will show once the run has committed.
 func (c *Cache) Remember(key, values row.Row, rank int64) error {

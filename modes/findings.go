@@ -63,6 +63,7 @@ func (t *tally) addTarget(e *entry) {
 	} else if e.ref == t.rank && e.digest != t.digest {
 		t.differs = true // Only whole rows can settle a tie.
 	}
+	t.differs = t.differs || t.targets > 1 && t.rank == UnknownRank
 }
 
 func (t *tally) addSource(e *entry) {

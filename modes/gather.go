@@ -108,11 +108,10 @@ func (g *Groups) expectRest(ctx context.Context, table Table, o Options) {
 	if !o.LiveSuffices {
 		return
 	}
-	g.rest = &rest{Groups: newGroups(o)}
-	g.rest.start = func() {
-		ctx, cancel := context.WithCancel(ctx)
-		g.rest.cancel, g.rest.wait = cancel, table.LookupAside(ctx, g.rest.keys(), g.rest.addStored)
-	}
+	r := &rest{Groups: newGroups(o), wait: func() error { return nil }}
+	ctx, r.cancel = context.WithCancel(ctx)
+	r.start = func() func() error { return table.LookupAside(ctx, r.keys(), r.addStored) }
+	g.rest = r
 }
 
 // lookUp adds the table's rows for the keys that wanted was asked for.

@@ -3,6 +3,7 @@ package modes
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/binary"
 	"iter"
 
@@ -27,8 +28,9 @@ type Groups struct {
 // take a scan of the table, so that goes on in the background.
 type rest struct {
 	*Groups
-	start, cancel func()
-	wait          func() error // nil until the lookup has started
+	start  func() (wait func() error)
+	wait   func() error
+	cancel context.CancelFunc
 }
 
 type pile struct {
@@ -120,12 +122,12 @@ func (g *Groups) All() iter.Seq2[row.Group, error] {
 	if g.rest == nil {
 		return row.Produce(g.each)
 	}
-	return row.Concat(g.Halves())
+	return row.Concat(g.Phases())
 }
 
-// Halves is [Groups.All] in two parts, to be read once and in turn. The second has the keys without a live
+// Phases is [Groups.All] in two parts, to be read once and in turn. The second has the keys without a live
 // row under [Options.LiveSuffices], and else is empty. The table's session is free once the first has ended.
-func (g *Groups) Halves() (ready, later iter.Seq2[row.Group, error]) {
+func (g *Groups) Phases() (ready, later iter.Seq2[row.Group, error]) {
 	if g.rest == nil {
 		return row.Produce(g.drain), row.Stream[row.Group]()
 	}
@@ -137,14 +139,11 @@ func (g *Groups) Halves() (ready, later iter.Seq2[row.Group, error]) {
 			return emit(group)
 		})
 		if err == nil && g.rest.asked.Len() > 0 {
-			g.rest.start()
+			g.rest.wait = g.rest.start()
 		}
 		return err
 	})
 	later = row.Produce(func(emit func(row.Group) error) error {
-		if g.rest.wait == nil {
-			return nil
-		}
 		if err := g.rest.wait(); err != nil {
 			return err
 		}
@@ -193,14 +192,11 @@ func (g *Groups) each(emit func(row.Group) error) error {
 func (g *Groups) Close() {
 	g.asked.Close()
 	g.stored.Close()
-	if g.rest == nil {
-		return
-	}
-	if g.rest.wait != nil {
+	if g.rest != nil {
 		g.rest.cancel()
 		_ = g.rest.wait()
+		g.rest.Close()
 	}
-	g.rest.Close()
 }
 
 // orClosed returns g, unless err says that it is of no use.

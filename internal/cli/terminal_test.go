@@ -162,6 +162,10 @@ func TestDataCannotSteerTheTerminal(t *testing.T) {
 	onTerminal(t, "rowdelta diff old.csv new.csv --key id --format csv").exits(1, `2,Bo\\x1b\[2J,changed`)
 }
 
+func TestAWorkbookIsNotWrittenToTheTerminal(t *testing.T) {
+	onTerminal(t, "rowdelta diff old.csv new.csv --key id --format xlsx").exits(2, `--output`)
+}
+
 func TestBoardGivesWayToTheTable(t *testing.T) {
 	s := onTerminal(t, "rowdelta run jobs.yaml")
 	s.await(`\Aquick +done; 2 new; new table\nslow +\w+  \ds so far\nz+ +pending\n3 jobs: 1 succeeded, 1 running, 1 pending \(\ds\)\n\z`)

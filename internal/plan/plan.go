@@ -44,9 +44,14 @@ func (p *Plan) Add(change row.Change) error {
 	}
 }
 
-// Changes yields the writes in order. It merges in a stream of further inserts in source order,
-// which may be nil. That it reads only after a Discard, at which a loader completes the updates.
-// The rows of a delete or update are valid until the next change.
+// barrier writes nothing. It ends a loader's run of updates, which is then carried out before the
+// next change is asked for.
+var barrier = row.Change{Op: row.Discard}
+
+// Changes yields the writes in order. The rows of a delete or update are valid until the next change.
+//
+// Streamed, which may be nil, has further writes in the same order, and is not read until the plan's
+// own updates are made. Its inserts are merged with the plan's.
 func (p *Plan) Changes(streamed row.Changes) row.Changes {
 	return row.Produce(func(emit func(row.Change) error) error {
 		var images row.Row
@@ -69,7 +74,7 @@ func (p *Plan) Changes(streamed row.Changes) row.Changes {
 			return held.Err
 		}
 		if streamed != nil {
-			err := row.Each(row.Concat(row.Stream(row.Change{Op: row.Discard}), streamed), func(change row.Change) error {
+			err := row.Each(row.Concat(row.Stream(barrier), streamed), func(change row.Change) error {
 				if change.Op != row.Insert {
 					return emit(change)
 				}
