@@ -16,30 +16,24 @@ var unmatchable = row.Row{row.Unset, row.Unset}
 
 // joined reads the values of some columns that a [Joiner] has made into one.
 type joined struct {
-	columns []Column
+	expression string // what to select
+	columns    []Column
 	// nulls has each column's text for NULL: none, or where that could be a value, one that nobody has stored.
 	nulls  []string
 	fields [][]byte
 }
 
-func newJoined(columns []Column) *joined {
-	j := &joined{columns: columns, nulls: make([]string, len(columns))}
-	marker := rand.Text()[:16]
-	for i, c := range columns {
-		if c.Type.Kind == row.Text || c.Type.Kind == row.Opaque {
+func (v *View) joinValues(joiner Joiner) *joined {
+	j := &joined{columns: v.Table.Pick(v.Values), nulls: make([]string, len(v.Values))}
+	refs, marker := make([]string, len(v.Values)), rand.Text()[:16]
+	for i, c := range v.Values {
+		refs[i] = v.ref(c)
+		if kind := j.columns[i].Type.Kind; kind == row.Text || kind == row.Opaque {
 			j.nulls[i] = marker
 		}
 	}
+	j.expression = joiner.Join(j.columns, refs, j.nulls, string(separator))
 	return j
-}
-
-// expression returns what to select. Positions are those of the columns in the view.
-func (j *joined) expression(joiner Joiner, v *View, positions []int) string {
-	refs := make([]string, len(positions))
-	for i, c := range positions {
-		refs[i] = v.ref(c)
-	}
-	return joiner.Join(j.columns, refs, j.nulls, string(separator))
 }
 
 // pack appends joined texts as packed fields. If a text has the separator in it, they equal no

@@ -29,12 +29,12 @@ func (v *View) LookupLive(ctx context.Context, keys Rows, found func(row.Row) er
 func (v *View) LookupAside(ctx context.Context, keys Rows, found func(row.Row) error) (wait func() error) {
 	aside := *v
 	aside.Live = nil
-	_, share, err := aside.split(ctx, 2)
-	if err != nil {
-		return func() error { return v.failed("reading", err) }
-	}
-	if v.Table.Incomplete() { // The session is about to alter it.
-		share = ""
+	var share string
+	if !v.Table.Incomplete() { // Otherwise the session is about to alter it.
+		var err error
+		if _, share, err = aside.split(ctx, 2); err != nil {
+			return func() error { return v.failed("reading", err) }
+		}
 	}
 	if aside.Session = v.Session.sibling(ctx, share); aside.Session == nil {
 		err := v.Lookup(ctx, keys, found)

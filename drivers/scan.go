@@ -55,7 +55,7 @@ func (v *View) Scan(ctx context.Context, workers int, visit row.Visitor) error {
 func (v *View) split(ctx context.Context, workers int) (parts []string, share string, err error) {
 	const partsPerWorker = 4 // evens out parts that hold more live rows than others
 	splitter, ok := v.Session.Dialect.(Splitter)
-	if !ok || workers < 2 || v.Table.Missing || v.Session.DB.Stats().MaxOpenConnections > 0 {
+	if !ok || workers < 2 || v.Session.DB.Stats().MaxOpenConnections > 0 {
 		return []string{""}, "", nil
 	}
 	return splitter.Split(ctx, v.Session.conn, v.Table, allOf(v.Where, v.live()), workers*partsPerWorker)
@@ -141,8 +141,8 @@ func (v *View) readValues(d *decoder, start int) (list string, pack func(dst []b
 	if !ok || len(v.Values) < 2 {
 		return s.selectList(d.columns), func(dst []byte, values []driver.Value) []byte { return d.pack(dst, values, start, len(values)) }
 	}
-	j := newJoined(d.columns[start:])
-	list = s.selectList(d.columns[:start]) + ", " + j.expression(joiner, v, v.Values)
+	j := v.joinValues(joiner)
+	list = s.selectList(d.columns[:start]) + ", " + j.expression
 	return list, func(dst []byte, values []driver.Value) []byte { return j.pack(dst, values[start].([]byte)) }
 }
 

@@ -12,8 +12,8 @@ const (
 	// maxColumns is the width of an Excel sheet, and more than any supported database allows.
 	maxColumns = 16384
 
-	// maxWorkbookSize bounds the unpacked parts of a workbook. A full
-	// sheet of a million rows and 50 columns takes about half of it.
+	// maxWorkbookSize bounds the unpacked parts of a workbook. A full sheet of a million rows and
+	// 50 columns takes about half of it.
 	maxWorkbookSize = 4 << 30
 
 	// maxDecimalDigits bounds a Parquet decimal. It is PostgreSQL's greatest declared precision.

@@ -29,7 +29,7 @@ func (e *entry) pack(dst []byte) []byte {
 	return binary.AppendVarint(dst, e.ref)
 }
 
-// cut makes e the first entry of packed. Entries are filled in place, which is twice as fast as copying them.
+// cut makes e the first entry of packed. Entries are filled in place, since copying them shows in a profile.
 func (e *entry) cut(packed []byte) (rest []byte) {
 	e.key, rest = row.CutField(packed)
 	e.digest.Hi, e.digest.Lo = binary.LittleEndian.Uint64(rest), binary.LittleEndian.Uint64(rest[8:])

@@ -42,7 +42,7 @@ func appendField(dst []byte, v row.Value) []byte {
 	return append(dst, '"')
 }
 
-// hasSyntax is several times as fast as strings.ContainsAny on short texts.
+// hasSyntax stands in for strings.ContainsAny, which shows in the profile of a long report.
 func hasSyntax(text string) bool {
 	for i := range len(text) {
 		if c := text[i]; c == ',' || c == '"' || c == '\r' || c == '\n' {

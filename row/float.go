@@ -51,8 +51,7 @@ func AppendFloat(dst []byte, f float64, bits int) []byte {
 	}
 }
 
-// isCanonicalFloat recognises the usual float, which is written out, in a fifth of the time that
-// parsing and printing it takes.
+// isCanonicalFloat recognises the usual float, which is written out, without parsing and printing it.
 func (t *Type) isCanonicalFloat(text []byte) bool {
 	unsigned, negative := bytes.CutPrefix(text, []byte("-"))
 	if len(unsigned) == 0 || len(unsigned) > len("0.00")+17 || negative && t.Unsigned {

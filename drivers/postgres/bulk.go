@@ -17,7 +17,8 @@ import (
 
 const (
 	// copyChunk is the size of one message to the server. Each costs lib/pq a goroutine.
-	copyChunk      = 128 << 10
+	copyChunk = 128 << 10
+	// cachedHashRows is about the most keys whose hash table stays in a core's cache.
 	cachedHashRows = 100_000
 	// What an index entry can hold, and the most that a stored value adds to its text.
 	maxIndexColumns = 32

@@ -84,7 +84,9 @@ func batches[T any](in iter.Seq2[T, error], weigh func(T) int) iter.Seq2[[]T, er
 		size := 0
 		for item, err := range in {
 			if err != nil {
-				_ = yield(batch, nil) && yield(nil, err)
+				if yield(batch, nil) {
+					yield(nil, err)
+				}
 				return
 			}
 			if batch, size = append(batch, item), size+weigh(item); size < batchSize {

@@ -1,4 +1,4 @@
-// Package split cuts lines into short fields, in half the time that a search for each one's end takes.
+// Package split cuts lines into short fields, without a search for each one's end.
 package split
 
 import (
