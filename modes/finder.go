@@ -32,12 +32,15 @@ func newFinder(o Options, byPosition bool) *finder {
 	return &finder{Options: o, byPosition: byPosition, candidates: &source.Marks{}, keys: spill.NewLog(), candidateKeys: newKeySet(o.Memory)}
 }
 
-// noteKey records a key's outcome. The caller holds the lock, as for noteSource and noteTarget.
-func (f *finder) noteKey(key []byte, t *tally, o outcome) error {
-	f.targetRows += int64(t.targets)
-	if o == unchanged {
+// count adds a key to the totals. The caller holds the lock, as for noteKey, noteSource and noteTarget.
+func (f *finder) count(t *tally, o outcome) {
+	if f.targetRows += int64(t.targets); o == unchanged {
 		f.unchanged++
 	}
+}
+
+// noteKey lists a key, if its outcome calls for that.
+func (f *finder) noteKey(key []byte, t *tally, o outcome) error {
 	if f.Inexact && (o == candidate || o == missing) {
 		f.candidateKeys.add(key)
 	}

@@ -134,6 +134,9 @@ func (m *matcher) report(s slice) error {
 	for i := range m.keys {
 		k := &m.keys[i]
 		o := m.outcomeOf(&k.tally)
+		if m.count(&k.tally, o); o == unchanged {
+			continue
+		}
 		key, _ := row.CutField(s.packed[k.start:])
 		if err := m.noteKey(key, &k.tally, o); err != nil {
 			return err

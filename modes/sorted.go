@@ -84,6 +84,7 @@ func (f *finder) mergeCursors(src, target *cursor) error {
 		for _, position := range targets {
 			f.noteTarget(position, o)
 		}
+		f.count(&t, o)
 		err = f.noteKey(key, &t, o)
 	}
 	return err
