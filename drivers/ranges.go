@@ -10,8 +10,8 @@ import (
 	"github.com/rowdelta/rowdelta/row"
 )
 
-// samplePerRange is how many rows are sampled for each bound between two ranges. Where whole pages are sampled, that is about
-// a hundred of them, which makes ranges equal to within a tenth or so.
+// samplePerRange is how many rows are sampled for each bound between two ranges. That makes
+// them equal to within a few percent, also where the rows come from a thousand pages.
 const samplePerRange = 10_000
 
 // A Range is the values of a column from From up to but not including To, in the order of

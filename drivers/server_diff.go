@@ -168,6 +168,9 @@ func (q *diffQueries) run(ctx context.Context, rest *Remainder) error {
 	for _, p := range parts {
 		tasks = append(tasks, func(ctx context.Context, s *Session) error { return q.comparePart(ctx, s, p, rest) })
 	}
+	if q.keyIsUnique() { // The counts come last, so that the connection which is free first takes them.
+		tasks = append(tasks, func(ctx context.Context, s *Session) error { return q.countTarget(ctx, s, diffPart{}, rest) })
+	}
 	if q.Repeatable {
 		tasks = append(tasks, func(ctx context.Context, s *Session) error { return q.countSource(ctx, s, rest) })
 	}
@@ -242,6 +245,20 @@ func (q *diffQueries) prepare(ctx context.Context) ([]diffPart, error) {
 }
 
 func (q *diffQueries) comparePart(ctx context.Context, s *Session, p diffPart, rest *Remainder) error {
+	if !q.keyIsUnique() { // Repeated keys must be found first, since they would multiply the rows of the join.
+		if err := q.countTarget(ctx, s, p, rest); err != nil {
+			return err
+		}
+	}
+	for _, query := range q.joins(p) {
+		if err := s.query(ctx, query, rest.newReader()); err != nil {
+			return fmt.Errorf("comparing %s with table %s: %w", q.Source.name, q.Target.Table.Name, err)
+		}
+	}
+	return nil
+}
+
+func (q *diffQueries) countTarget(ctx context.Context, s *Session, p diffPart, rest *Remainder) error {
 	var rows, most int64
 	if err := s.conn.QueryRowxContext(ctx, q.targetCount(p)).Scan(&rows, &most); err != nil {
 		return err
@@ -250,11 +267,6 @@ func (q *diffQueries) comparePart(ctx context.Context, s *Session, p diffPart, r
 		return errRepeatedKey
 	}
 	rest.countTargets(rows)
-	for _, query := range q.joins(p) {
-		if err := s.query(ctx, query, rest.newReader()); err != nil {
-			return fmt.Errorf("comparing %s with table %s: %w", q.Source.name, q.Target.Table.Name, err)
-		}
-	}
 	return nil
 }
 

@@ -270,12 +270,17 @@ func (q *diffQueries) targetOnly(p diffPart) string {
 		q.selected(), strings.Join(nulls, ", "), q.targetSide(p), distinct, strings.Join(keys, ", "), q.sourceSide(p), strings.Join(on, " AND "))
 }
 
-// targetCount selects the number of a part's live rows, and the most that one key has.
-func (q *diffQueries) targetCount(p diffPart) string {
+// keyIsUnique reports whether a constraint lets no two live rows of the target have one key.
+func (q *diffQueries) keyIsUnique() bool {
 	t := q.Target.Table
 	// An index may have another collation than its column, and does not cover tables that inherit.
 	inexact := slices.ContainsFunc(t.Pick(q.Target.Key), func(c Column) bool { return c.Inexact })
-	if t.uniqueAmong(q.Target.Key, q.Target.Live) && !inexact && t.PartialRows == "" {
+	return t.uniqueAmong(q.Target.Key, q.Target.Live) && !inexact && t.PartialRows == ""
+}
+
+// targetCount selects the number of a part's live rows, and the most that one key has.
+func (q *diffQueries) targetCount(p diffPart) string {
+	if q.keyIsUnique() {
 		return "SELECT COUNT(*), 1 FROM " + q.targetSide(p)
 	}
 	key := make([]string, len(q.keyTerms))
