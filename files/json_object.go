@@ -131,8 +131,7 @@ func (p *objectParser) readValue(n int, text []byte, at int) (end int) {
 		_, end = readWord(text, at, "null")
 		content = 0
 	default:
-		value, end = p.readNumber(text, at)
-		content = source.Numbers
+		value, end, content = p.readNumber(text, at)
 	}
 	p.values[n], p.members[n].content = value, content
 	return end
@@ -213,27 +212,27 @@ func (p *objectParser) readNested(text []byte, at int) (value []byte, end int) {
 	return p.keep(compact, end, err)
 }
 
-func (p *objectParser) readNumber(text []byte, at int) (value []byte, end int) {
+func (p *objectParser) readNumber(text []byte, at int) (value []byte, end int, content source.Content) {
 	start := skipOneOf(text, at, '-', '-')
 	if end = skipDigits(text, start); end == notJSON || text[start] == '0' && end > start+1 {
-		return nil, notJSON
+		return nil, notJSON, 0
 	}
 	point := end
 	if end < len(text) && text[end] == '.' {
 		if end = skipDigits(text, end+1); end == notJSON {
-			return nil, notJSON
+			return nil, notJSON, 0
 		}
 	}
-	hasPoint := end > point
+	hasPoint, content := end > point, source.PlainNumbers
 	if next := skipOneOf(text, end, 'e', 'E'); next > end {
-		if end = skipDigits(text, skipOneOf(text, next, '+', '-')); end == notJSON {
-			return nil, notJSON
+		if end, content = skipDigits(text, skipOneOf(text, next, '+', '-')), source.Numbers; end == notJSON {
+			return nil, notJSON, 0
 		}
 	}
-	if !hasPoint || !p.decimalComma {
-		return text[at:end], end
+	if value = text[at:end]; hasPoint && p.decimalComma {
+		value, end = p.keep(append(append(append(p.scratch, text[at:point]...), ','), text[point+1:end]...), end, nil)
 	}
-	return p.keep(append(append(append(p.scratch, text[at:point]...), ','), text[point+1:end]...), end, nil)
+	return value, end, content
 }
 
 func skipOneOf(text []byte, at int, a, b byte) int {

@@ -81,6 +81,8 @@ type Content uint8
 const (
 	Numbers Content = 1 << iota
 	NonNumbers
+	// PlainNumbers stands in for Numbers where the source knows that they have no exponent, so that a decimal holds them as they are.
+	PlainNumbers
 )
 
 // A Block holds whole records.

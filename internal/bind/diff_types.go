@@ -59,6 +59,8 @@ func (in *DiffInputs) sharedType(column, field int) (t row.Type, notNull bool) {
 // since its text is read as the other side's kind of value.
 func (s Side) content(column int) source.Content {
 	switch {
+	case s.Contents != nil && s.Contents[column]&source.PlainNumbers != 0:
+		return s.Contents[column]&^source.PlainNumbers | source.Numbers
 	case s.Contents != nil:
 		return s.Contents[column]
 	case s.Delimiter != 0:

@@ -9,6 +9,7 @@ import (
 	"github.com/rowdelta/rowdelta/internal/feed"
 	"github.com/rowdelta/rowdelta/internal/notation"
 	"github.com/rowdelta/rowdelta/row"
+	"github.com/rowdelta/rowdelta/source"
 )
 
 // completeTable gives a draft's table the columns that the load is to create. To learn their types
@@ -110,13 +111,21 @@ func orderTypes(ctx context.Context, run *Run, d bind.Draft, src *feed.Spool) (r
 	return columns, err
 }
 
-// inferTypes returns a file's columns with the types of their values. An ambiguous one is text.
+// inferTypes returns a file's columns with types by which a diff can compare their values. An ambiguous one is text.
 func inferTypes(ctx context.Context, run *Run, src *feed.Spool) (row.Schema, error) {
 	columns := make(row.Schema, len(src.Columns))
-	survey, err := surveyFields(ctx, run, src, src.Columns, columns.Except())
-	for i := 0; i < len(columns) && err == nil; i++ {
-		if t, ambiguous := survey.Infer(i); ambiguous == nil {
-			columns[i].Type = t
+	var unknown []int
+	for field := range columns {
+		if src.Contents != nil && src.Contents[field] == source.PlainNumbers {
+			columns[field].Type.Kind = row.Decimal
+		} else {
+			unknown = append(unknown, field)
+		}
+	}
+	survey, err := surveyFields(ctx, run, src, src.Columns, unknown)
+	for i := 0; i < len(unknown) && err == nil; i++ {
+		if t, ambiguous := survey.Infer(unknown[i]); ambiguous == nil {
+			columns[unknown[i]].Type = t
 		}
 	}
 	return columns, err

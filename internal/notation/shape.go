@@ -12,12 +12,12 @@ import (
 type shape uint64
 
 // recentShapes are some of those that a column has had.
-type recentShapes [16]shape
+type recentShapes [64]shape
 
 // has reports whether a shape is known to have been seen, and notes it.
 func (r *recentShapes) has(s shape) bool {
 	const spread = 0x9e3779b97f4a7c15
-	slot := &r[s*spread>>60]
+	slot := &r[s*spread>>58]
 	seen := *slot == s && s != 0
 	*slot = s
 	return seen
