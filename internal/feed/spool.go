@@ -103,12 +103,8 @@ func (s *Spool) pull(buf []byte) (source.Block, error) {
 		close(s.drained)
 		return block, s.end
 	}
-	kept := spooled{Block: block, size: len(block.Data)}
-	switch kept.Data = nil; {
-	case err != nil || block.Store != nil:
-	case block.Path != "":
-		kept.checksum = xxh3.Hash(block.Data)
-	default:
+	kept := spooled{Block: block, size: len(block.Data), checksum: xxh3.Hash(block.Data)}
+	if kept.Data = nil; err == nil && block.Path == "" && block.Store == nil {
 		kept.Offset = s.copies.Size()
 		err = s.copies.Append(block.Data)
 	}
