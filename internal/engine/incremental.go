@@ -103,15 +103,15 @@ func whyNotListed(run *Run, c *Comparison) string {
 }
 
 // pairIncrement pairs the rows that readIncrement has left.
-func pairIncrement(ctx context.Context, run *Run, c *Comparison) (pairs Pairs, err error) {
+func pairIncrement(ctx context.Context, run *Run, c *Comparison) (Pairs, error) {
 	if listed := c.increment.listed; listed != nil {
 		return listed.pair(ctx, c)
 	}
-	options := c.Options
-	options.Exhaustive = false // Whatever is remembered of a key, its unchanged row brings no news.
-	if options.StreamNew, err = canStreamNewKeys(ctx, c); err != nil {
-		return pairs, err
+	options, err := loadOptions(ctx, c)
+	if err != nil {
+		return Pairs{}, err
 	}
+	options.Exhaustive = false // Whatever is remembered of a key, its unchanged row brings no news.
 	if c.increment.isRecent {
 		return pairRecent(ctx, run, c, options)
 	}

@@ -28,25 +28,25 @@ type Pairs struct {
 type LocalPairer struct{}
 
 // Pair implements [Pairer].
-func (LocalPairer) Pair(ctx context.Context, run *Run, c *Comparison) (_ Pairs, err error) {
-	options := c.Options
-	if options.StreamNew, err = canStreamNewKeys(ctx, c); err != nil {
+func (LocalPairer) Pair(ctx context.Context, run *Run, c *Comparison) (Pairs, error) {
+	options, err := loadOptions(ctx, c)
+	if err != nil {
 		return Pairs{}, err
 	}
 	return pairSides(ctx, run, c, viewToScan(c), options)
 }
 
-// canStreamNewKeys reports whether a key that the target's scan lacks can be inserted without
-// asking the server anything.
-func canStreamNewKeys(ctx context.Context, c *Comparison) (bool, error) {
-	if c.Feed.ChecksOnServer() || c.admitWithinFilter() != nil || c.Events.HasGaps() {
-		return false, nil
+// loadOptions returns the options for pairing a load's rows. They have StreamNew if a key that the
+// target's scan lacks can be inserted without asking the server anything.
+func loadOptions(ctx context.Context, c *Comparison) (modes.Options, error) {
+	options := c.Options
+	options.StreamNew = !c.Feed.ChecksOnServer() && c.admitWithinFilter() == nil && !c.Events.HasGaps()
+	if !options.StreamNew || len(c.Live) == 0 {
+		return options, nil
 	}
-	if len(c.Live) == 0 {
-		return true, nil
-	}
-	hasRows, err := c.Loader.Any(ctx, nil)
-	return !hasRows, err
+	hasRows, err := c.Loader.Any(ctx, nil) // The scan leaves out rows that are not live.
+	options.StreamNew = !hasRows
+	return options, err
 }
 
 // viewToScan returns the target with the columns that a pairing scans. If every row is looked up

@@ -23,8 +23,8 @@ func (p ServerPairer) Pair(ctx context.Context, run *Run, c *Comparison) (Pairs,
 	if rest == nil {
 		return p.Fallback.Pair(ctx, run, c)
 	}
-	options := c.Options
-	if options.StreamNew, err = canStreamNewKeys(ctx, c); err != nil {
+	options, err := loadOptions(ctx, c)
+	if err != nil {
 		return Pairs{}, err
 	}
 	var target modes.Table = remainingTable{c.Loader.View, rest}
