@@ -91,8 +91,8 @@ type Index struct {
 	Unique bool
 	// Partial says that it leaves some rows out. Only PostgreSQL tells.
 	Partial bool
-	// UniqueWhere, if not empty, is the condition of a partial index in which no two rows agree in these columns.
-	UniqueWhere string
+	// UniqueAmong, if not empty, selects rows of which no two agree in these columns.
+	UniqueAmong AnyOf
 }
 
 // A Column is a column with what only its engine knows.
@@ -193,21 +193,11 @@ func (t *Table) pinpoints(key []int, filtered bool) bool {
 // Unique reports whether the server allows only one row per key, NULLs aside.
 func (t *Table) Unique(key []int) bool { return t.uniqueAmong(key, nil) }
 
-// uniqueAmong is [Table.Unique] for the rows that pass the tests. Of partial indexes, it knows those
-// with the usual conditions for current rows: a Boolean flag, or an end that is NULL.
+// uniqueAmong is [Table.Unique] for the rows that pass the tests.
 func (t *Table) uniqueAmong(key []int, tests AnyOf) bool {
-	var conditions []string
-	if len(tests) == 1 && tests[0].Comparison == Is {
-		switch c := &t.Columns[tests[0].Column]; {
-		case tests[0].Value == row.Null:
-			conditions = []string{"(" + c.Name + " IS NULL)"}
-		case c.Type.Kind == row.Boolean && tests[0].Value == row.Of("true"):
-			conditions = []string{c.Name, "(" + c.Name + " = true)"}
-		}
-	}
 	return slices.ContainsFunc(t.Indexes, func(index Index) bool {
 		outside := func(c int) bool { return !slices.Contains(key, c) }
-		isUnique := index.Unique || slices.Contains(conditions, index.UniqueWhere)
+		isUnique := index.Unique || len(tests) > 0 && slices.Equal(tests, index.UniqueAmong)
 		return isUnique && len(index.Columns) > 0 && !slices.ContainsFunc(index.Columns, outside)
 	})
 }
@@ -220,8 +210,8 @@ type IndexColumn struct {
 	Primary bool   `db:"is_primary"`
 	Unique  bool   `db:"is_unique"`
 	Partial bool   `db:"is_partial"`
-	// UniqueWhere is the condition of a partial unique index.
-	UniqueWhere string `db:"unique_where"`
+	// UniqueIf names a Boolean column, if the index is a unique one of just the rows in which that is true.
+	UniqueIf string `db:"unique_if"`
 }
 
 // SetIndexes fills in Indexes and PrimaryKey from a list in order of index and position.
@@ -236,8 +226,9 @@ func (t *Table) SetIndexes(list []IndexColumn) {
 				index.Columns = append(index.Columns, position)
 			}
 		}
-		if plain {
-			index.Unique, index.UniqueWhere = first.Unique, first.UniqueWhere
+		index.Unique = plain && first.Unique
+		if plain && first.UniqueIf != "" {
+			index.UniqueAmong = AnyOf{{Column: schema.Index(first.UniqueIf), Value: row.Of("true")}}
 		}
 		t.Indexes = append(t.Indexes, index)
 		if first.Primary && plain {

@@ -81,7 +81,8 @@ const sequenceOf = `coalesce(pg_get_serial_sequence(a.attrelid::regclass::text, 
 const indexQuery = `
 	SELECT i.indexrelid::text AS index_name, coalesce(a.attname, '') AS column_name, i.indisprimary AS is_primary,
 		i.indisunique AND i.indpred IS NULL AS is_unique, i.indpred IS NOT NULL AS is_partial,
-		coalesce(CASE WHEN i.indisunique THEN pg_get_expr(i.indpred, i.indrelid) END, '') AS unique_where
+		coalesce(CASE WHEN i.indisunique AND i.indpred IS NOT NULL THEN (SELECT attname::text FROM pg_attribute
+			WHERE attrelid = i.indrelid AND pg_get_expr(i.indpred, i.indrelid) IN (quote_ident(attname), format('(%I = true)', attname))) END, '') AS unique_if
 	FROM pg_index i CROSS JOIN unnest(i.indkey) WITH ORDINALITY k (attnum, position)
 	LEFT JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = k.attnum
 	WHERE i.indrelid = $1 AND i.indisvalid AND k.position <= i.indnkeyatts
