@@ -70,26 +70,11 @@ func (r *Remainder) Target() *source.Source {
 	})
 }
 
-// HasWholeTargets reports whether the remainder was made with [ServerDiff.WholeTargets].
-func (r *Remainder) HasWholeTargets() bool { return r.queries.WholeTargets }
-
-// EachTarget calls found with each of the target's rows, under [ServerDiff.WholeTargets]. A row is valid until the next.
-func (r *Remainder) EachTarget(found func(row.Row) error) error {
-	return row.Each(r.targets.Rows(), found)
-}
-
 // ScanTarget is [View.Scan] for the remaining keys, whose values equal those of no source row.
 func (r *Remainder) ScanTarget(ctx context.Context, visit row.Visitor) error {
 	var batch row.Batch
-	view, schema := r.queries.Target, r.queries.Target.Table.Schema()
-	var stored row.Row
-	err := row.Each(r.targets.All(), func(packed []byte) error {
-		if r.HasWholeTargets() {
-			stored = row.Unpack(stored[:0], packed)
-			batch.Data = schema.Canonical(stored, view.Key).Pack(batch.Data)
-		} else {
-			batch.Data = append(batch.Data, packed...)
-		}
+	err := row.Each(r.targets.All(), func(key []byte) error {
+		batch.Data = append(batch.Data, key...)
 		keyEnd := len(batch.Data)
 		batch.Data = Unmatchable.Pack(batch.Data)
 		if batch.Add(keyEnd, 0); len(batch.Data) < batchSize {

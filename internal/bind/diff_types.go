@@ -75,6 +75,8 @@ func (s Side) content(column int) source.Content {
 func inferredType(a, b row.Type, content source.Content) row.Type {
 	numeric := a.Kind.Numeric() && b.Kind.Numeric()
 	switch {
+	case a.Kind.Dated() && b.Kind.Dated(): // Under --date-format, numbers can be dates too.
+		return commonType(a, b)
 	case content == source.Numbers && !numeric:
 		return row.Type{Kind: row.Decimal}
 	case content == source.NonNumbers && numeric, !sameFamily(a.Kind, b.Kind):

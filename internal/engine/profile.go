@@ -114,9 +114,10 @@ func orderTypes(ctx context.Context, run *Run, d bind.Draft, src *feed.Spool) (r
 // inferTypes returns a file's columns with types by which a diff can compare their values. An ambiguous one is text.
 func inferTypes(ctx context.Context, run *Run, src *feed.Spool) (row.Schema, error) {
 	columns := make(row.Schema, len(src.Columns))
+	numbersMayBeDates := run.Job.Mapping.Notation.Overrides(row.Date)
 	var unknown []int
 	for field := range columns {
-		if src.Contents != nil && src.Contents[field] == source.PlainNumbers {
+		if src.Contents != nil && src.Contents[field] == source.PlainNumbers && !numbersMayBeDates {
 			columns[field].Type.Kind = row.Decimal
 		} else {
 			unknown = append(unknown, field)

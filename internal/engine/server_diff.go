@@ -17,7 +17,7 @@ func newServerDiff(j *job.Job, c *Comparison) (*drivers.ServerDiff, error) {
 	}
 	d := &drivers.ServerDiff{
 		Source: joinable(c.Source.Spool), Target: c.Loader.View, SameAddress: j.Source.ConnectsLike(j.Target), OnlyIfFaster: j.Mode != modes.Server,
-		Sums: c.Feed.Sums, Workers: j.Workers(), Memory: j.RowMemory(),
+		Sums: c.Feed.Sums, WholeTargets: j.Command == job.Diff, Workers: j.Workers(), Memory: j.RowMemory(),
 	}
 	for _, column := range slices.Concat(c.Feed.Key, c.Feed.Schema.Except(c.Feed.Key)) {
 		input := c.Feed.Inputs[column]
@@ -34,16 +34,7 @@ func newServerDiff(j *job.Job, c *Comparison) (*drivers.ServerDiff, error) {
 			d.Checked = append(d.Checked, counterpart)
 		}
 	}
-	d.WholeTargets = j.Command == job.Diff || sparesLookup(d, c)
 	return d, nil
-}
-
-// sparesLookup reports whether a load should get the target's whole rows from the join, and not by a lookup afterwards.
-func sparesLookup(d *drivers.ServerDiff, c *Comparison) bool {
-	// Every row of the target carries its columns through the join. Those of a history's bookkeeping cost little.
-	const mostExtraColumns = 8
-	o, extra := c.Options, len(c.Table.Columns)-len(d.Key)-len(d.Compared)
-	return d.SameAddress && o.Deletions && !o.Inexact && (len(c.Live) == 0 || o.LiveSuffices) && extra <= mostExtraColumns
 }
 
 func whyNotInServer(j *job.Job, c *Comparison) drivers.Unsuited {
