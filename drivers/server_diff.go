@@ -16,6 +16,7 @@ import (
 //
 // It runs in the source's session, which thus sees the source as a plain read would, and it leaves
 // the target's session alone. Its snapshot of the target may be a little later than that session's.
+// So a load takes only keys from it, and looks up their rows in the snapshot in which it writes.
 type ServerDiff struct {
 	Source *Relation
 	// Target must exist, with all its columns.

@@ -15,19 +15,19 @@ import (
 // The server compares in a later snapshot than the load's own.
 func TestAWriterBetweenTheTwoSnapshotsLosesNoChange(t *testing.T) {
 	onServers(t, func(t *testing.T, db *testdb.DB) {
-		makeTables(db, "s", "t")
+		makeTables(db, "staged", "t")
 		db.Run("UPDATE t SET v = 'old' WHERE id = 3")
 		written := false
-		_, source := db.BehindProxy(testproxy.Options{Cut: func(_ testproxy.Direction, data []byte) (int, bool) {
-			if !written {
+		_, address := db.BehindProxy(testproxy.Options{Cut: func(_ testproxy.Direction, data []byte) (int, bool) {
+			if !written && bytes.Contains(data, []byte("staged")) { // The load has its snapshot, and now opens the source.
 				written = true
 				db.Run("INSERT INTO t VALUES (4, 'd')", "DELETE FROM t WHERE id = 1", "UPDATE t SET v = 'other' WHERE id = 2")
 			}
 			return len(data), false
 		}})
-		job := mirror(rowdelta.Named(source+"#s"), db.Address)
+		job := mirror(rowdelta.Named(address+"#staged"), address)
 		job.Mode = modes.Server
-		if s := run(t.Context(), job); s.Status != 0 || s.Mode != modes.Server {
+		if s := run(t.Context(), job); s.Status != 0 || s.Mode != modes.Server || !written {
 			t.Fatalf("got %+v", s)
 		}
 		if got := db.Lines("SELECT v FROM t WHERE id = 3"); !slices.Equal(got, []string{"c"}) {
@@ -37,53 +37,6 @@ func TestAWriterBetweenTheTwoSnapshotsLosesNoChange(t *testing.T) {
 		wantStatus(t, run(t.Context(), job), 0)
 		wantThreeRows(t, db)
 	})
-}
-
-// With one address, the load takes the stored rows from that later snapshot. It must not write on the word of rows that it cannot see.
-func TestALoadIsRightOrRefusedWhenTheJoinSeesAnotherWriter(t *testing.T) {
-	for name, write := range map[string]string{
-		"insert": "INSERT INTO t VALUES (4, 'd')", "update": "UPDATE t SET v = 'other' WHERE id = 2", "delete": "DELETE FROM t WHERE id = 1",
-	} {
-		t.Run(name, func(t *testing.T) {
-			onServers(t, func(t *testing.T, db *testdb.DB) {
-				makeTables(db, "staged", "t")
-				db.Run("UPDATE t SET v = 'old' WHERE id = 3")
-				var afterWriter []string
-				_, address := db.BehindProxy(testproxy.Options{Cut: func(_ testproxy.Direction, data []byte) (int, bool) {
-					if afterWriter == nil && bytes.Contains(data, []byte("staged")) {
-						db.Run(write)
-						afterWriter = db.Lines("SELECT id, v FROM t ORDER BY id")
-					}
-					return len(data), false
-				}})
-				job := mirror(rowdelta.Named(address+"#staged"), address)
-				job.Mode, job.MaxDeletes = modes.Server, &rowdelta.Limit{Amount: 1}
-				if s := run(t.Context(), job); s.Status != 0 {
-					if got := db.Lines("SELECT id, v FROM t ORDER BY id"); s.Status != rowdelta.Refused || !slices.Equal(got, afterWriter) {
-						t.Fatalf("status %d (%s) left %q, where the writer left %q", s.Status, s.Error, got, afterWriter)
-					}
-					wantStatus(t, run(t.Context(), job), 0)
-				}
-				wantThreeRows(t, db)
-			})
-		})
-	}
-}
-
-func TestTheJoinSparesALoadItsLookup(t *testing.T) {
-	t.Parallel()
-	db := testdb.Postgres.New(t)
-	makeTables(db, "s", "t")
-	db.Run("UPDATE t SET v = 'old' WHERE id = 3", "INSERT INTO t VALUES (4, 'd')")
-	const lookup = `SELECT \"id\", \"v\" FROM`
-	for mode, looksUp := range map[modes.Mode]bool{modes.Server: false, modes.Row: true} {
-		job := mirror(rowdelta.Named(db.Table("s")), db.Address)
-		job.Mode, job.DryRun, job.MaxDeletes = mode, true, &rowdelta.Limit{Amount: 1}
-		log := keepLog(&job)
-		if wantFound(t, run(t.Context(), job), mode, "0 1 1 2"); strings.Contains(log.String(), lookup) != looksUp {
-			t.Errorf("in %s mode, a lookup should be in the log: %t\n%s", mode, looksUp, log)
-		}
-	}
 }
 
 // Grouping the target by key takes about as long as the join, and is needless where an index rules out repeated keys.

@@ -27,11 +27,7 @@ func (p ServerPairer) Pair(ctx context.Context, run *Run, c *Comparison) (Pairs,
 	if err != nil {
 		return Pairs{}, err
 	}
-	var target modes.Table = remainingTable{c.Loader.View, rest}
-	if rest.HasWholeTargets() {
-		target = remainingRows{target, rest, len(c.Live) == 0}
-	}
-	return pairRemainder(ctx, run, c, rest, target, options)
+	return pairRemainder(ctx, run, c, rest, remainingTable{c.Loader.View, rest}, options)
 }
 
 // A remainingTable is a load's target, whose scan shows only the keys of a remainder.
@@ -42,25 +38,6 @@ type remainingTable struct {
 
 func (t remainingTable) Scan(ctx context.Context, _ int, visit row.Visitor) error {
 	return t.rest.ScanTarget(ctx, visit)
-}
-
-// remainingRows is a remainingTable that need not ask the server for live rows. It is for a load that
-// finds deletions, whose one lookup of those is for all the keys that the scan has shown.
-type remainingRows struct {
-	modes.Table
-	rest    *drivers.Remainder
-	allLive bool
-}
-
-func (t remainingRows) LookupLive(_ context.Context, _ drivers.Rows, found func(row.Row) error) error {
-	return t.rest.EachTarget(found)
-}
-
-func (t remainingRows) Lookup(ctx context.Context, keys drivers.Rows, found func(row.Row) error) error {
-	if t.allLive {
-		return t.rest.EachTarget(found)
-	}
-	return t.Table.Lookup(ctx, keys, found)
 }
 
 // pairRemainder pairs what the server has left, and counts what it has taken away.
