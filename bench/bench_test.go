@@ -57,17 +57,20 @@ func BenchmarkHistory(b *testing.B) {
 	eachWarehouse(b, rowdelta.History, func(b *testing.B, w *warehouse) { w.timeModes(b, "csv") })
 }
 
-// onPostgres times sync and history with default flags, beside their staging SQL.
-func onPostgres(b *testing.B, s shape, percent uint64, more func(*testing.B, *warehouse)) {
+func eachPostgresLoad(b *testing.B, s shape, percent uint64, bench func(*testing.B, *warehouse)) {
 	eachSize(b, s, percent, func(b *testing.B, d *days) {
 		for _, command := range []rowdelta.Command{rowdelta.Sync, rowdelta.History} {
-			b.Run(string(command), func(b *testing.B) {
-				w := d.warehouse(b, testdb.Postgres, command)
-				w.timeSQL(b, string(command), w.nightly(plainCSV))
-				if w.timeLoad(b, "cold", w.nightly(plainCSV)); more != nil {
-					more(b, w)
-				}
-			})
+			b.Run(string(command), func(b *testing.B) { bench(b, d.warehouse(b, testdb.Postgres, command)) })
+		}
+	})
+}
+
+// onPostgres times sync and history with default flags, beside their staging SQL.
+func onPostgres(b *testing.B, s shape, percent uint64, more func(*testing.B, *warehouse)) {
+	eachPostgresLoad(b, s, percent, func(b *testing.B, w *warehouse) {
+		w.timeSQL(b, string(w.command), w.nightly(plainCSV))
+		if w.timeLoad(b, "cold", w.nightly(plainCSV)); more != nil {
+			more(b, w)
 		}
 	})
 }

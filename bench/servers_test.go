@@ -34,12 +34,28 @@ func (w *warehouse) timeBeside(b *testing.B, suited modes.Mode, e extract) {
 // BenchmarkTableToTable loads from a staging table in the target's database, beside SQL that does the same.
 func BenchmarkTableToTable(b *testing.B) {
 	eachLoad(b, func(b *testing.B, w *warehouse) {
-		w.timeSQL(b, "table "+string(w.command), func(b *testing.B) options.Spec {
-			spec := w.nightly(stagingTable)(b)
-			spec.Source = spec.Source[strings.LastIndex(spec.Source, "#")+1:]
-			return spec
-		})
+		w.timeSQLFromTable(b)
 		w.timeBeside(b, modes.Server, stagingTable)
+	})
+}
+
+// BenchmarkStagedShapes does so with default flags on PostgreSQL, for the other shapes of table.
+func BenchmarkStagedShapes(b *testing.B) {
+	for _, s := range otherShapes {
+		b.Run(s.name, func(b *testing.B) {
+			eachPostgresLoad(b, s, 1, func(b *testing.B, w *warehouse) {
+				w.timeSQLFromTable(b)
+				w.timeLoad(b, "auto", w.nightly(stagingTable))
+			})
+		})
+	}
+}
+
+func (w *warehouse) timeSQLFromTable(b *testing.B) {
+	w.timeSQL(b, "table "+string(w.command), func(b *testing.B) options.Spec {
+		spec := w.nightly(stagingTable)(b)
+		spec.Source = spec.Source[strings.LastIndex(spec.Source, "#")+1:]
+		return spec
 	})
 }
 
