@@ -39,8 +39,8 @@ func BenchmarkTableToTable(b *testing.B) {
 	})
 }
 
-// BenchmarkStagedShapes does so with default flags on PostgreSQL, for the other shapes of table.
-func BenchmarkStagedShapes(b *testing.B) {
+// BenchmarkStagingTables does so with default flags on PostgreSQL, for the other shapes of table.
+func BenchmarkStagingTables(b *testing.B) {
 	for _, s := range otherShapes {
 		b.Run(s.name, func(b *testing.B) {
 			eachPostgresLoad(b, s, 1, func(b *testing.B, w *warehouse) {

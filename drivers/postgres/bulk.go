@@ -59,16 +59,17 @@ func (d Dialect) CreateTemp(ctx context.Context, conn *drivers.Conn, temp driver
 // joinSettings steers the planner in a join of a table with that many keys. It forbids no plan that
 // is needed if the index turns out to be of no use.
 func joinSettings(indexed bool, keys int64) string {
-	tupleCost, hashJoins := "DEFAULT", "DEFAULT"
+	// With cheaper pages it would read half a table through an index, which takes three times as long if the rows are in no order.
+	pageCost, tupleCost, hashJoins := "4", "DEFAULT", "DEFAULT"
 	// By default it reads the whole table for one key in thirty. Probing the index is faster up to one in five.
 	if indexed {
-		tupleCost = "0.07"
+		pageCost, tupleCost = "1.1", "0.07"
 	}
 	// It takes a hash table of any size to be in the core's cache. Walking the index is twice as fast.
 	if indexed && keys > cachedHashRows {
 		hashJoins = "off"
 	}
-	return "SET LOCAL cpu_tuple_cost = " + tupleCost + "; SET LOCAL enable_hashjoin = " + hashJoins + ";"
+	return fmt.Sprintf("SET LOCAL random_page_cost = %s; SET LOCAL cpu_tuple_cost = %s; SET LOCAL enable_hashjoin = %s;", pageCost, tupleCost, hashJoins)
 }
 
 // Insert implements [drivers.Bulk].
