@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/rowdelta/rowdelta/row"
 	"github.com/rowdelta/rowdelta/source"
 )
 
@@ -244,10 +245,7 @@ func skipOneOf(text []byte, at int, a, b byte) int {
 
 // skipDigits needs at least one.
 func skipDigits(text []byte, at int) (end int) {
-	for end = at; end < len(text) && text[end]-'0' <= 9; {
-		end++
-	}
-	if end == at {
+	if end = at + row.CountDigits(text[at:]); end == at {
 		return notJSON
 	}
 	return end

@@ -28,7 +28,7 @@ func (ts timestamp) isMidnight() bool { return ts.wall.Equal(ts.wall.Truncate(24
 
 // ExpandDate rewrites a date of the form 20260131 as 2026-01-31. It returns any other text as it is.
 func ExpandDate(text []byte) []byte {
-	if len(text) != len("20260131") || countDigits(text) != len(text) {
+	if len(text) != len("20260131") || CountDigits(text) != len(text) {
 		return text
 	}
 	return []byte{text[0], text[1], text[2], text[3], '-', text[4], text[5], '-', text[6], text[7]}
@@ -74,7 +74,7 @@ func parseClock(text []byte) (clock time.Duration, cut bool, rest []byte, ok boo
 	second, text, hasSecond := cutNumber(text, ":", 2, 2)
 	clock = time.Duration((hour*60+minute)*60+second) * time.Second
 	if hasSecond && len(text) > 1 && (text[0] == '.' || text[0] == ',') && isDigit(text[1]) {
-		end := 1 + countDigits(text[1:])
+		end := 1 + CountDigits(text[1:])
 		kept := min(end-1, MaxTimeScale)
 		fraction, _, _ := cutNumber(text[1:1+kept], "", 1, MaxTimeScale)
 		clock += time.Duration(fraction * pow10[MaxTimeScale-kept])
@@ -114,7 +114,7 @@ func cutNumber(text []byte, prefix string, least, most int) (n int, rest []byte,
 		return 0, text, false
 	}
 	rest = text[len(prefix):]
-	count := countDigits(rest)
+	count := CountDigits(rest)
 	if count < least || count > most {
 		return 0, text, false
 	}

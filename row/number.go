@@ -31,11 +31,11 @@ func parseNumber(buf, text []byte) (n number, ok bool) {
 	if len(text) > 0 && (text[0] == '-' || text[0] == '+') {
 		n.negative, text = text[0] == '-', text[1:]
 	}
-	n.point = countDigits(text)
+	n.point = CountDigits(text)
 	buf = append(buf, text[:n.point]...)
 	n.digits, text = buf, text[n.point:]
 	if len(text) > 0 && text[0] == '.' {
-		end := 1 + countDigits(text[1:])
+		end := 1 + CountDigits(text[1:])
 		n.digits, text = append(n.digits, text[1:end]...), text[end:]
 	}
 	if len(n.digits) == 0 {
@@ -116,7 +116,7 @@ func plainShape(text []byte) (whole, fraction int, ok bool) {
 	if len(text) > 1 && text[0] == '-' && text[1] != '0' {
 		text = text[1:]
 	}
-	whole = countDigits(text)
+	whole = CountDigits(text)
 	if whole == 0 || whole > 1 && text[0] == '0' {
 		return 0, 0, false
 	}
@@ -124,7 +124,7 @@ func plainShape(text []byte) (whole, fraction int, ok bool) {
 		return whole, 0, true
 	}
 	fraction = len(text) - whole - 1
-	return whole, fraction, text[whole] == '.' && fraction > 0 && countDigits(text[whole+1:]) == fraction
+	return whole, fraction, text[whole] == '.' && fraction > 0 && CountDigits(text[whole+1:]) == fraction
 }
 
 func (t *Type) bits() int {
@@ -136,7 +136,7 @@ func (t *Type) bits() int {
 
 func (t *Type) isCanonicalInteger(text []byte) bool {
 	surelyFits := (t.bits() - 1) * 3 / 10 // digits; log10(2) is just over 0.3
-	return len(text) > 0 && len(text) <= surelyFits && (text[0] != '0' || len(text) == 1) && countDigits(text) == len(text)
+	return len(text) > 0 && len(text) <= surelyFits && (text[0] != '0' || len(text) == 1) && CountDigits(text) == len(text)
 }
 
 func (t *Type) appendInteger(dst, text []byte) ([]byte, error) {

@@ -72,8 +72,8 @@ func (t *Type) appendSortText(dst, text []byte) []byte {
 		case bytes.HasSuffix(text, []byte(eraSuffix)):
 			year, rest, _ := cutNumber(text, "", 4, 7)
 			return appendEscaped(binary.BigEndian.AppendUint32(append(dst, sortNegative), ^uint32(year)), rest)
-		case countDigits(text) > 4:
-			return appendEscaped(append(dst, sortLongYear, byte(countDigits(text))), text)
+		case CountDigits(text) > 4:
+			return appendEscaped(append(dst, sortLongYear, byte(CountDigits(text))), text)
 		}
 	}
 	return appendEscaped(append(dst, class), text)

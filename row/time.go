@@ -205,7 +205,7 @@ func (t *Type) appendSpecialDate(dst, text []byte) ([]byte, error) {
 }
 
 func isZeroDate(text []byte) bool {
-	if len(text) < dateLength || countDigits(text) != 4 || text[4] != '-' || text[7] != '-' {
+	if len(text) < dateLength || CountDigits(text) != 4 || text[4] != '-' || text[7] != '-' {
 		return false
 	}
 	month, day := pair(text[5:]), pair(text[8:])

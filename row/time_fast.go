@@ -32,7 +32,7 @@ func (t *Type) appendSameDay(dst, text []byte) (out []byte, ok bool) {
 	}
 	clock, zone := text[dateLength+1:timestampLength], text[timestampLength:]
 	if len(zone) > 1 && zone[0] == '.' && isDigit(zone[1]) {
-		end := timestampLength + 1 + countDigits(zone[1:])
+		end := timestampLength + 1 + CountDigits(zone[1:])
 		clock, zone = bytes.TrimSuffix(bytes.TrimRight(text[dateLength+1:end], "0"), []byte(".")), text[end:]
 	}
 	var offset time.Duration
@@ -65,7 +65,7 @@ func (t *Type) isCanonicalClock(text []byte) bool {
 	}
 	fraction := len(text) - clockLength - 1
 	return fraction < 0 || fraction > 0 && fraction <= t.Scale && text[clockLength] == '.' &&
-		text[len(text)-1] != '0' && countDigits(text[clockLength+1:]) == fraction
+		text[len(text)-1] != '0' && CountDigits(text[clockLength+1:]) == fraction
 }
 
 // pair returns the number that two digits spell, or 100 if they are not digits.

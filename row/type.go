@@ -242,16 +242,6 @@ func trim(text []byte) []byte {
 
 func isDigit(c byte) bool { return c-'0' <= 9 }
 
-// countDigits returns the number of digits that text starts with.
-func countDigits(text []byte) int {
-	for i, c := range text {
-		if !isDigit(c) {
-			return i
-		}
-	}
-	return len(text)
-}
-
 func spelled(text []byte, words ...string) bool {
 	for _, word := range words {
 		if len(text) == len(word) && bytes.EqualFold(text, []byte(word)) {

@@ -1,5 +1,7 @@
 package notation
 
+import "github.com/rowdelta/rowdelta/row"
+
 // A clock is a time of day as it was written, in 24 hours.
 type clock struct {
 	given                bool
@@ -46,7 +48,7 @@ func (c *clock) readCompact(s scanner) bool {
 }
 
 func (c *clock) readFraction(s *scanner) {
-	if len(*s) > 1 && countDigits((*s)[1:]) > 0 && s.take(".", ",") {
+	if len(*s) > 1 && row.CountDigits((*s)[1:]) > 0 && s.take(".", ",") {
 		c.fraction = s.digits()
 	}
 }

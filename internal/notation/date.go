@@ -1,6 +1,10 @@
 package notation
 
-import "time"
+import (
+	"time"
+
+	"github.com/rowdelta/rowdelta/row"
+)
 
 var (
 	monthNames = []string{
@@ -43,7 +47,7 @@ func readDate(text []byte) (d date, ok bool) {
 		s.take(",")
 		s.skipSpaces()
 	}
-	switch countDigits(s) {
+	switch row.CountDigits(s) {
 	case 0:
 		ok = d.readMonthName(&s)
 	case 1, 2:
@@ -106,7 +110,7 @@ func (d *date) readYearFirst(s *scanner) bool {
 }
 
 func (d *date) readYear(s *scanner) bool {
-	digits := countDigits(*s)
+	digits := row.CountDigits(*s)
 	d.year, d.shortYear = s.number(2, 4), digits == 2
 	return digits == 2 || digits == 4
 }

@@ -68,7 +68,7 @@ func (p *numberProfile) add(n *number, ok bool) {
 	scale, digits := n.measure()
 	p.scale, p.digits = max(p.scale, scale), max(p.digits, digits)
 	switch {
-	case n.exponent != nil && (n.marked || countDigits(n.exponent) == 0):
+	case n.exponent != nil && (n.marked || row.CountDigits(n.exponent) == 0):
 		p.traits |= scientific
 	case n.exponent != nil:
 		p.traits |= bareExponent

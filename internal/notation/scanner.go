@@ -1,6 +1,10 @@
 package notation
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/rowdelta/rowdelta/row"
+)
 
 // A scanner is the unread rest of a value. A method that finds nothing consumes nothing.
 type scanner []byte
@@ -36,14 +40,14 @@ func (s *scanner) skipSpaces() { *s = bytes.TrimSpace(*s) }
 
 // digits consumes all the digits that come next.
 func (s *scanner) digits() []byte {
-	digits := (*s)[:countDigits(*s)]
+	digits := (*s)[:row.CountDigits(*s)]
 	*s = (*s)[len(digits):]
 	return digits
 }
 
 // number consumes up to most digits, and returns -1 if there are fewer than least.
 func (s *scanner) number(least, most int) int {
-	count := min(countDigits(*s), most)
+	count := min(row.CountDigits(*s), most)
 	if count < least {
 		return -1
 	}
@@ -74,16 +78,6 @@ func (s *scanner) name(names []string) int {
 }
 
 func isLetter(c byte) bool { return (c|0x20)-'a' <= 'z'-'a' }
-
-// countDigits returns the number of digits that text starts with.
-func countDigits(text []byte) int {
-	for i, c := range text {
-		if c-'0' > 9 {
-			return i
-		}
-	}
-	return len(text)
-}
 
 // isOneOf reports whether text is one of the words, in any letter case.
 func isOneOf(text []byte, words ...string) bool {

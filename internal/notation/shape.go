@@ -67,7 +67,7 @@ func dateShape(text []byte) shape {
 	var fraction []byte
 	zone, hasPoint := bytes.CutPrefix(text[clockEnd:], []byte("."))
 	if hasPoint {
-		fraction, zone = zone[:countDigits(zone)], zone[countDigits(zone):]
+		fraction, zone = zone[:row.CountDigits(zone)], zone[row.CountDigits(zone):]
 	}
 	if hasPoint && len(fraction) == 0 || len(fraction) > row.MaxTimeScale || len(zone) > longestZone || !isOffsetOrNone(zone) {
 		return 0
