@@ -16,6 +16,9 @@ type Arena struct {
 
 // Unpack returns a packed row, with room for that many values.
 func (a *Arena) Unpack(packed []byte, width int) Row {
+	if len(packed) > arenaSize { // Rows that share an allocation keep each other alive, so no two large ones may.
+		*a = Arena{}
+	}
 	if a.text.Cap()-a.text.Len() < len(packed) {
 		a.text.Reset()
 		a.text.Grow(max(len(packed), arenaSize))
