@@ -78,3 +78,16 @@ func TestARefusalAfterTheUpdatesLeavesALargeTableAsItWas(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+// A large row ends a batch early, wherever in the batch it is.
+func TestLargeRowsAmongSmallOnesAreAllWritten(t *testing.T) {
+	t.Parallel()
+	db := testdb.SQLite.New(t)
+	db.Run("CREATE TABLE t (id int PRIMARY KEY, v text)", `CREATE TABLE s AS
+		WITH RECURSIVE n (id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n WHERE id < 100)
+		SELECT CAST(id AS int) AS id, CAST(id || hex(zeroblob(CASE WHEN id IN (1, 2, 26, 31, 100) THEN 600000 ELSE 1 END)) AS text) AS v FROM n`)
+	s, err := rowdelta.Run(t.Context(), rowdelta.Job{Source: rowdelta.Named(db.Table("s")), Target: rowdelta.Named(db.Table("t"))})
+	if equal := db.Lines("SELECT count(*) FROM s JOIN t USING (id, v)"); err != nil || s.Inserts != 100 || equal[0] != "100" {
+		t.Errorf("%d rows were inserted, and %s are right: %v", s.Inserts, equal, err)
+	}
+}

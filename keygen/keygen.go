@@ -14,7 +14,8 @@ import (
 )
 
 // batchSize is how many keys are asked for at once, since a sequence costs a round trip.
-const batchSize = 4096
+// Large rows end a batch sooner, at batchBytes.
+const batchSize, batchBytes = 4096, 8 << 20
 
 // A Supply returns the next n keys. It is never asked for more than will be used.
 type Supply func(n int) ([]int64, error)
@@ -102,12 +103,14 @@ func (g *Generator) assign(inserts []*row.Change) error {
 func batches(in row.Changes) iter.Seq2[[]row.Change, error] {
 	return row.Produce(func(emit func([]row.Change) error) error {
 		var batch []row.Change
+		size := 0
 		err := row.Each(in, func(change row.Change) error {
-			if batch = append(batch, change); len(batch) < batchSize && batch[0].Op == row.Insert {
+			batch, size = append(batch, change), size+change.Before.Size()+change.After.Size()
+			if len(batch) < batchSize && size < batchBytes && batch[0].Op == row.Insert {
 				return nil
 			}
 			full := batch
-			batch = batch[:0]
+			batch, size = batch[:0], 0
 			return emit(full)
 		})
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/rowdelta/rowdelta/internal/rowtest"
@@ -39,6 +40,18 @@ func TestKeysRunOnAcrossBatchesAndNoneIsWasted(t *testing.T) {
 	}
 	if next, _ := supply(1); next[0] != 3+3*inserts || insert.After[0] != row.Unset {
 		t.Errorf("the next key is %d, and the input has become %v", next[0], insert.After)
+	}
+}
+
+func TestFewLargeRowsWaitForTheirKeys(t *testing.T) {
+	large := row.Change{Op: row.Insert, After: row.Row{row.Unset, row.Of(strings.Repeat("x", 1<<20))}}
+	counter, most := keygen.After(0, 1), 0
+	out, err := generate(integer, func(n int) ([]int64, error) {
+		most = max(most, n)
+		return counter(n)
+	}, row.Stream(slices.Repeat([]row.Change{large}, 100)...))
+	if err != nil || len(out) != 100 || out[99].After[0] != row.OfInt(100) || most > 10 {
+		t.Errorf("%d rows came out, up to %d at once: %v", len(out), most, err)
 	}
 }
 

@@ -14,6 +14,9 @@ import (
 // valuesPerInsert is small because the driver's time to bind grows with the square of the count.
 const valuesPerInsert = 48
 
+// bytesPerInsert ends a statement sooner if its rows are large, since SQLite copies them all.
+const bytesPerInsert = 1 << 20
+
 // CreateTemp implements [drivers.Bulk].
 func (d Dialect) CreateTemp(ctx context.Context, conn *drivers.Conn, temp drivers.TempTable, rows drivers.Rows) (string, error) {
 	name := "temp." + temp.Name
@@ -69,6 +72,17 @@ func insertBatches(ctx context.Context, conn *sqlx.Conn, head string, columns []
 	defer func() { _ = full.Close() }()
 	uninterrupted := context.WithoutCancel(ctx) // Watching for cancellation would cost a goroutine per statement.
 	var arguments []any
+	size := 0
+	flush := func() error {
+		values := arguments
+		if arguments, size = arguments[:0], 0; len(values) < perInsert*len(columns) {
+			return count(conn.ExecContext(ctx, text(len(values)/len(columns)), values...))
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return count(full.ExecContext(uninterrupted, values...))
+	}
 	for r, err := range rows {
 		if err != nil {
 			return 0, err
@@ -76,19 +90,15 @@ func insertBatches(ctx context.Context, conn *sqlx.Conn, head string, columns []
 		for i, v := range r {
 			arguments = append(arguments, stored(&columns[i], v))
 		}
-		if len(arguments) < perInsert*len(columns) {
+		if size += r.Size(); len(arguments) < perInsert*len(columns) && size < bytesPerInsert {
 			continue
 		}
-		if err := ctx.Err(); err != nil {
+		if err := flush(); err != nil {
 			return 0, err
 		}
-		if err := count(full.ExecContext(uninterrupted, arguments...)); err != nil {
-			return 0, err
-		}
-		arguments = arguments[:0]
 	}
 	if len(arguments) > 0 {
-		err = count(conn.ExecContext(ctx, text(len(arguments)/len(columns)), arguments...))
+		err = flush()
 	}
 	return inserted, err
 }

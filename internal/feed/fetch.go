@@ -16,8 +16,8 @@ import (
 	"github.com/rowdelta/rowdelta/source"
 )
 
-// checkBatch is how many values, in whole records, wait for one round trip to the server.
-const checkBatch = 250_000
+// checkBytes is the size of the records that wait for one round trip to the server.
+const checkBytes = 8 << 20
 
 // Fetch yields the marked records, or all if marks is nil, in source order. It follows a scan.
 // Invalid rows whose key cannot be read are left out.
@@ -26,7 +26,8 @@ func (f *Feed) Fetch(ctx context.Context, marks *source.Marks) iter.Seq2[row.Rec
 	if !f.binding.ChecksOnServer() {
 		return fetched
 	}
-	return row.Expand(row.Chunk(fetched, checkBatch/len(f.binding.Schema)+1), func(batch []row.Record) ([]row.Record, error) {
+	size := func(r row.Record) int { return r.Row.Size() }
+	return row.Expand(row.ChunkBy(fetched, checkBytes, size), func(batch []row.Record) ([]row.Record, error) {
 		err := f.checkOnServer(ctx, batch)
 		if err == nil && f.binding.Admit != nil {
 			err = f.admit(ctx, batch)
