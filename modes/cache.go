@@ -22,7 +22,7 @@ import (
 
 // cacheVersion changes with the encoding of entries or of canonical values. A cache of another
 // version is rebuilt.
-const cacheVersion = 1
+const cacheVersion = 2
 
 // A Cache is a target's index that is kept between runs. It is a Badger store, and beside it a
 // seal that is written last and says that the store is complete.
@@ -30,15 +30,15 @@ type Cache struct {
 	// Reused reports, after [Pair], whether the kept index stood in for reading the target.
 	Reused bool
 
-	dir       string
-	lock      *flock.Flock
-	unchanged func(ctx context.Context, proof string) (bool, error)
-	seal      seal
-	store     *store
-	edits     *spill.Log
-	packed    []byte
-	sums      map[string]fileSum // by the file's name
-	opening   sync.WaitGroup
+	dir         string
+	lock        *flock.Flock
+	unchanged   func(ctx context.Context, proof string) (bool, error)
+	seal        seal
+	store       *store
+	edits       *spill.Log
+	row, packed []byte             // reused
+	sums        map[string]fileSum // by the file's name
+	opening     sync.WaitGroup
 }
 
 type seal struct {
@@ -148,15 +148,20 @@ func (c *Cache) sumOf(entry fs.DirEntry) (fileSum, error) {
 
 // Forget notes that the run takes away or changes rows that have this key. Remember must follow
 // for each row that then has it.
-func (c *Cache) Forget(key row.Row) error { return c.edit(entry{key: key.Pack(nil)}) }
+func (c *Cache) Forget(key row.Row) error {
+	c.row = key.Pack(c.row[:0])
+	return c.edit(entry{key: c.row, digest: tombstone(c.row)})
+}
 
 // UnknownRank is that of a row which the server numbers. If its key has other rows, the next run looks them up.
 const UnknownRank = math.MaxInt64
 
 // Remember notes a row that a scan will show once the run has committed.
 func (c *Cache) Remember(key, values row.Row, rank int64) error {
-	c.packed = values.Pack(c.packed[:0])
-	return c.edit(entry{key.Pack(nil), xxh3.Hash128Seed(c.packed, c.seal.Seed), rank})
+	c.row = key.Pack(c.row[:0])
+	keySize := len(c.row)
+	c.row = values.Pack(c.row)
+	return c.edit(entry{c.row[:keySize], newDigest(c.row, keySize, c.seal.Seed), rank})
 }
 
 func (c *Cache) edit(e entry) error {

@@ -17,6 +17,7 @@ func (f *finder) match(ctx context.Context, src Input, target Side, seed uint64)
 	defer scratch.discard()
 	workers, limit := Workers(f.Memory), f.Memory/100*indexShare
 	sources, targets := newIndex(scratch, sourceSide, limit), newIndex(scratch, targetSide, limit)
+	sources.keyless, targets.keyless = f.hashesSuffice(), f.hashesSuffice()
 	indexTarget := func(ctx context.Context) error { return targets.fill(ctx, target, workers, seed) }
 	if c := f.Cache; c != nil {
 		seed, targets.store, c.store.limit = c.seal.Seed, c.store, scratch.limit
@@ -32,14 +33,14 @@ func (f *finder) match(ctx context.Context, src Input, target Side, seed uint64)
 	if err := scratch.endWrites(); err != nil {
 		return err
 	}
-	if err := cmp.Or(f.checkKeySizes(sources), f.checkKeySizes(targets)); err != nil {
+	if err := cmp.Or(f.checkKeySizes(ctx, sources, src), f.checkKeySizes(ctx, targets, target)); err != nil {
 		return err
 	}
 	var next atomic.Int32
 	group, groupCtx = errgroup.WithContext(ctx)
 	for range workers {
 		group.Go(func() (err error) {
-			m := matcher{finder: f}
+			m := matcher{finder: f, keyless: sources.keyless}
 			for p := int(next.Add(1) - 1); p < partitions && err == nil; p = int(next.Add(1) - 1) {
 				if err = context.Cause(groupCtx); err == nil {
 					err = m.match(sources, targets, p)
@@ -49,4 +50,11 @@ func (f *finder) match(ctx context.Context, src Input, target Side, seed uint64)
 		})
 	}
 	return group.Wait()
+}
+
+// hashesSuffice reports whether keys can be told apart by their hashes alone, which makes the entries
+// much smaller. Keys with one hash then count as a repeated key, so all their rows are fetched by
+// position, and are grouped by their real keys.
+func (f *finder) hashesSuffice() bool {
+	return f.byPosition && f.Deletions && !f.Ranked && !f.Inexact && f.Cache == nil
 }

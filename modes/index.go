@@ -4,8 +4,6 @@ import (
 	"context"
 	"sync"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/rowdelta/rowdelta/row"
 )
 
@@ -14,7 +12,9 @@ const (
 	// one of them fits in memory for some hundreds of millions of rows.
 	partitionBits = 8
 	partitions    = 1 << partitionBits
-	pageSize      = 8 << 10
+	pageSize      = 1 << 10
+	// pageOverhead is what a page takes in its partition's list.
+	pageOverhead = 32
 )
 
 // A side tells the two indexes in one store apart.
@@ -30,6 +30,8 @@ type index struct {
 	store *store
 	side  side
 	limit int
+	// keyless says that the entries have only the hashes of their keys.
+	keyless bool
 
 	mu     sync.Mutex
 	pages  [partitions][][]byte
@@ -48,59 +50,17 @@ func newIndex(s *store, which side, limit int) *index {
 	return &index{store: s, side: which, limit: limit}
 }
 
-// A filler adds one goroutine's entries to an index. It holds the page of each partition that it is filling.
-type filler struct {
-	index *index
-	pages [partitions][]byte
-}
-
 // fill adds the entries of a whole side.
 func (x *index) fill(ctx context.Context, from Side, workers int, seed uint64) error {
 	fillers := make([]filler, workers)
 	for i := range fillers {
 		fillers[i].index = x
 	}
-	err := from.Scan(ctx, workers, func(worker int, batch *row.Batch) error {
-		var e entry
-		for i := range batch.Len() {
-			e.take(batch, i, seed)
-			if err := fillers[worker].add(&e); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	err := from.Scan(ctx, workers, func(worker int, batch *row.Batch) error { return fillers[worker].addBatch(batch, seed) })
 	for i := 0; i < len(fillers) && err == nil; i++ {
 		err = fillers[i].close()
 	}
 	return err
-}
-
-func (p *filler) add(e *entry) (err error) {
-	const overhead = digestSize + 16
-	partition := int(xxh3.Hash(e.key) >> (64 - partitionBits))
-	page := &p.pages[partition]
-	switch size := len(*page) + len(e.key) + overhead; {
-	case len(*page) > 0 && size > pageSize:
-		if *page, err = p.index.swap(partition, *page); *page == nil {
-			*page = make([]byte, 0, pageSize)
-		}
-	case size > cap(*page) && size > pageSize/16: // Only the pages of a small side grow step by step.
-		*page = append(make([]byte, 0, pageSize), *page...)
-	}
-	*page = e.pack(*page)
-	return err
-}
-
-func (p *filler) close() error {
-	for partition, page := range p.pages {
-		if len(page) > 0 {
-			if _, err := p.index.swap(partition, page); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // swap takes a filled page, and returns an empty one if there is one to spare. Near the limit, one
@@ -108,7 +68,7 @@ func (p *filler) close() error {
 func (x *index) swap(partition int, page []byte) (empty []byte, err error) {
 	x.mu.Lock()
 	x.pages[partition] = append(x.pages[partition], page)
-	x.size, x.totals[partition] = x.size+cap(page), x.totals[partition]+len(page)
+	x.size, x.totals[partition] = x.size+cap(page)+pageOverhead, x.totals[partition]+len(page)
 	if last := len(x.spare) - 1; last >= 0 {
 		empty, x.spare = x.spare[last][:0], x.spare[:last]
 	}
@@ -136,7 +96,7 @@ func (x *index) moveNext() error {
 	x.value = x.value[:0]
 	size := 0
 	for _, page := range pages {
-		x.value, size = append(x.value, page...), size+cap(page)
+		x.value, size = append(x.value, page...), size+cap(page)+pageOverhead
 	}
 	x.mu.Lock()
 	x.size, x.spare, x.stored = x.size-size, append(x.spare, pages...), true

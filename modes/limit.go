@@ -1,11 +1,12 @@
 package modes
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 
 	"github.com/dustin/go-humanize"
-	"github.com/zeebo/xxh3"
 
 	"github.com/rowdelta/rowdelta/row"
 )
@@ -28,7 +29,7 @@ func errKeyTooLarge(key string, limit int) error {
 
 // checkKeySizes refuses a key that has more rows than could be gathered, before the matching of
 // its partition takes memory for them all. Only such a key makes one partition far larger than the rest.
-func (f *finder) checkKeySizes(x *index) error {
+func (f *finder) checkKeySizes(ctx context.Context, x *index, of Side) error {
 	limit, total := maxKeySize(f.Memory), 0
 	for _, size := range x.totals {
 		total += size
@@ -38,22 +39,35 @@ func (f *finder) checkKeySizes(x *index) error {
 		if size < 2*total/partitions || size < most*digestSize {
 			continue
 		}
-		counts, crowded := map[xxh3.Uint128]int{}, row.Row(nil)
-		err := x.each(partition, func(entries []byte) {
-			for e := (entry{}); len(entries) > 0 && crowded == nil; {
-				entries = e.unpack(entries)
-				hash := xxh3.Hash128(e.key)
-				if counts[hash]++; counts[hash] > most {
-					crowded = row.Unpack(nil, e.key)
-				}
-			}
-		})
-		if keys := f.Schema.Pick(f.Key); err == nil && crowded != nil {
-			err = errKeyTooLarge(keys.Describe(crowded, keys.Except()), limit)
-		}
+		crowded, err := x.findRepeated(partition, most)
 		if err != nil {
 			return err
 		}
+		if crowded == nil {
+			continue
+		}
+		if keys := f.Schema.Pick(f.Key); !x.keyless {
+			return errKeyTooLarge(keys.Describe(row.Unpack(nil, crowded.key), keys.Except()), limit)
+		}
+		record, err := fetchOne(ctx, of.(Input), crowded.ref)
+		if err != nil {
+			return err
+		}
+		return errKeyTooLarge(f.Schema.Describe(record.Row, f.Key), limit)
 	}
 	return nil
+}
+
+// findRepeated returns an entry whose key a partition has more than so many times, or nil.
+func (x *index) findRepeated(partition, times int) (found *entry, err error) {
+	counts := map[uint64]int{}
+	err = x.each(partition, func(entries []byte) {
+		for e := (entry{}); len(entries) > 0 && found == nil; {
+			entries = e.unpack(entries)
+			if counts[e.digest.keyHash()]++; counts[e.digest.keyHash()] > times {
+				found = &entry{bytes.Clone(e.key), e.digest, e.ref}
+			}
+		}
+	})
+	return found, err
 }

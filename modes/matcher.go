@@ -4,22 +4,23 @@ import (
 	"bytes"
 	"math/bits"
 	"slices"
-
-	"github.com/zeebo/xxh3"
-
-	"github.com/rowdelta/rowdelta/row"
 )
 
-// sliceSize is how many bytes of entries can be matched within a core's own cache.
-const sliceSize = 128 << 10
+const (
+	// sliceSize is how many bytes of entries can be matched within a core's own cache.
+	sliceSize = 128 << 10
+	// tableBits are the last of a key's hash, which are enough to place it in a slice's table.
+	tableBits = 16
+)
 
 // A matcher matches one partition at a time, in memory that it reuses.
 type matcher struct {
 	*finder
-	packed []byte // the partition
-	slices []slice
-	table  []int32 // open addressing: one more than a place in keys, or zero
-	keys   []keyTally
+	keyless bool   // as the indexes are
+	packed  []byte // the partition
+	slices  []slice
+	table   []int32 // open addressing: one more than a place in keys, or zero
+	keys    []keyTally
 	// The entries that are not their key's first on their side.
 	furtherSources, furtherTargets []member
 }
@@ -32,7 +33,8 @@ type slice struct {
 
 type keyTally struct {
 	tally
-	start int // of the key's first entry in the slice
+	hash  uint32 // the end of the key's
+	start int    // of the key's first entry in the slice
 	// source and target are the references of the first entries, where the tally counts any.
 	source, target int64
 }
@@ -84,13 +86,12 @@ func (m *matcher) spread(packed []byte) {
 	for len(packed) > 0 {
 		var e entry
 		rest := e.unpack(packed)
-		s := &m.slices[int(xxh3.Hash(e.key)>>32)&(len(m.slices)-1)]
+		s := &m.slices[int(e.digest.keyHash()>>tableBits)&(len(m.slices)-1)]
 		s.packed, packed = append(s.packed, packed[:len(packed)-len(rest)]...), rest
 	}
 }
 
 func (m *matcher) tally(s slice) {
-	const leastEntry = digestSize + 3
 	size := 1 << bits.Len(uint(len(s.packed)/leastEntry))
 	m.table = slices.Grow(m.table[:0], size)[:size]
 	clear(m.table)
@@ -99,7 +100,7 @@ func (m *matcher) tally(s slice) {
 	for rest := s.packed; len(rest) > 0; {
 		start := len(s.packed) - len(rest)
 		rest = e.unpack(rest)
-		place := m.place(s.packed, e.key, start)
+		place := m.place(s.packed, &e, start)
 		if k := &m.keys[place]; start >= s.targetEnd {
 			if k.addSource(&e); k.sources == 1 {
 				k.source = e.ref
@@ -114,17 +115,19 @@ func (m *matcher) tally(s slice) {
 	}
 }
 
-// place returns the place of a key in m.keys, and adds it if it is new.
-func (m *matcher) place(packed, key []byte, start int) int32 {
-	mask := uint64(len(m.table) - 1)
-	for slot := xxh3.Hash(key) & mask; ; slot = (slot + 1) & mask {
-		if m.table[slot] == 0 {
-			m.keys = append(m.keys, keyTally{start: start})
+// place returns the place of an entry's key in m.keys, and adds it if it is new.
+func (m *matcher) place(packed []byte, e *entry, start int) int32 {
+	hash, mask := uint32(e.digest.keyHash()), uint32(len(m.table)-1)
+	for slot := hash & mask; ; slot = (slot + 1) & mask {
+		place := m.table[slot] - 1
+		if place < 0 {
+			m.keys = append(m.keys, keyTally{hash: hash, start: start})
 			m.table[slot] = int32(len(m.keys))
-		} else if other, _ := row.CutField(packed[m.keys[m.table[slot]-1].start:]); !bytes.Equal(key, other) {
-			continue
+			return m.table[slot] - 1
 		}
-		return m.table[slot] - 1
+		if k := &m.keys[place]; k.hash == hash && (m.keyless || bytes.Equal(e.key, keyOf(packed[k.start:]))) {
+			return place
+		}
 	}
 }
 
@@ -137,8 +140,7 @@ func (m *matcher) report(s slice) error {
 		if m.count(&k.tally, o); o == unchanged {
 			continue
 		}
-		key, _ := row.CutField(s.packed[k.start:])
-		if err := m.noteKey(key, &k.tally, o); err != nil {
+		if err := m.noteKey(keyOf(s.packed[k.start:]), &k.tally, o); err != nil {
 			return err
 		}
 		if k.sources > 0 {

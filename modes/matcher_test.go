@@ -4,8 +4,6 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"testing"
-
-	"github.com/zeebo/xxh3"
 )
 
 // A partition that is matched in slices takes millions of rows to reach from outside.
@@ -21,7 +19,7 @@ func TestALargePartitionMatchesAsAMapDoes(t *testing.T) {
 		var page []byte
 		for position := range int64(keys) {
 			key := strconv.Itoa(random.IntN(keys))
-			e := entry{[]byte(key), xxh3.Uint128{Lo: 1 + random.Uint64N(2)}, position}
+			e := entry{[]byte(key), newDigest([]byte(key+strconv.Itoa(random.IntN(2))), len(key), 0), position}
 			if tallies[key] == nil {
 				tallies[key] = &tally{}
 			}

@@ -86,7 +86,7 @@ func (t memoryTable) Lookup(_ context.Context, keys iter.Seq2[row.Row, error], f
 }
 
 var randomRows = rapid.SliceOfN(rapid.Custom(func(t *rapid.T) row.Row {
-	keys := []row.Value{row.Null, row.Of("-1"), row.Of("2"), row.Of("3"), row.Of("10"), row.Of("11"), row.Of("100")}
+	keys := []row.Value{row.Null, row.Of("-1"), row.Of("2"), row.Of("3"), row.Of("10"), row.Of("100"), modes.OneHash[0], modes.OneHash[1]}
 	return row.Row{rapid.SampledFrom(keys).Draw(t, "id"), rapid.SampledFrom([]row.Value{row.Null, row.Of(""), row.Of("a")}).Draw(t, "v")}
 }), 0, 8)
 
@@ -129,6 +129,20 @@ func TestEveryModeGathersAllKeysThatDiffer(t *testing.T) {
 	})
 }
 
+func TestKeysWithOneHashAreToldApart(t *testing.T) {
+	src, old := memoryInput{[]row.Row{{modes.OneHash[0], row.Of("a")}}}, memoryInput{[]row.Row{{modes.OneHash[1], row.Of("a")}}}
+	pairing, err := modes.Pair(t.Context(), src, old, modes.Options{Mode: modes.Cached, Schema: schema, Key: []int{0}, Deletions: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer pairing.Close()
+	groups := 0
+	err = row.Each(pairing.All(), func(row.Group) error { groups++; return nil })
+	if err != nil || groups != 2 || pairing.Unchanged != 0 {
+		t.Fatalf("got %d groups and %d unchanged rows, %v", groups, pairing.Unchanged, err)
+	}
+}
+
 func sourceRow(g row.Group) row.Row {
 	if len(g.Source) == 0 {
 		return nil
@@ -167,13 +181,15 @@ func checkPairing(t *rapid.T, pairing *modes.Pairing, gathered map[row.Value]row
 func TestAKeyWithTooManyRowsIsRefused(t *testing.T) {
 	crowd := memoryInput{slices.Repeat([]row.Row{row.New("7", "a")}, 40_000)}
 	for _, mode := range []modes.Mode{modes.Row, modes.Sorted, modes.Cached} {
-		pairing, err := modes.Pair(t.Context(), crowd, memoryTable{}, modes.Options{Mode: mode, Schema: schema, Key: []int{0}, Memory: 16 << 20})
-		if err == nil {
-			err = row.Each(pairing.All(), func(row.Group) error { return nil })
-			pairing.Close()
-		}
-		if cause := row.CauseOf(err); cause.Problem != row.TooLarge || cause.Key != `id="7"` {
-			t.Errorf("%s: got %v", mode, err)
+		for _, target := range []modes.Side{memoryTable{}, memoryInput{}} {
+			pairing, err := modes.Pair(t.Context(), crowd, target, modes.Options{Mode: mode, Schema: schema, Key: []int{0}, Deletions: true, Memory: 16 << 20})
+			if err == nil {
+				err = row.Each(pairing.All(), func(row.Group) error { return nil })
+				pairing.Close()
+			}
+			if cause := row.CauseOf(err); cause.Problem != row.TooLarge || cause.Key != `id="7"` {
+				t.Errorf("%s, %T: got %v", mode, target, err)
+			}
 		}
 	}
 }

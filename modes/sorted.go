@@ -10,7 +10,6 @@ import (
 
 	"github.com/rowdelta/rowdelta/internal/spill"
 	"github.com/rowdelta/rowdelta/row"
-	"github.com/rowdelta/rowdelta/source"
 )
 
 // chunkSize is how many bytes of entries pass from a reader to the merge at once.
@@ -42,17 +41,13 @@ func (f *finder) merge(ctx context.Context, src Input, target Side, seed uint64)
 }
 
 func (f *finder) explainOutOfOrder(ctx context.Context, input Input, position int64) error {
-	var marks source.Marks
-	marks.Add(position)
-	for record, err := range input.Fetch(ctx, &marks) {
-		if err != nil {
-			return err
-		}
-		cause := row.Cause{Place: input.Place(record), Key: f.Schema.Describe(record.Row, f.Key), Problem: row.OutOfOrder}
-		return cause.Wrap(fmt.Errorf("%s: key %s is less than the one before it, but sorted mode needs key order "+
-			"(numbers and times by value, text by bytes, NULL first)", cause.Place, cause.Key))
+	record, err := fetchOne(ctx, input, position)
+	if err != nil {
+		return err
 	}
-	return outOfOrder{}
+	cause := row.Cause{Place: input.Place(record), Key: f.Schema.Describe(record.Row, f.Key), Problem: row.OutOfOrder}
+	return cause.Wrap(fmt.Errorf("%s: key %s is less than the one before it, but sorted mode needs key order "+
+		"(numbers and times by value, text by bytes, NULL first)", cause.Place, cause.Key))
 }
 
 func (f *finder) mergeCursors(src, target *cursor) error {

@@ -195,7 +195,7 @@ func (b *Batch) Add(keyEnd int, ref int64) {
 // Len returns the number of rows.
 func (b *Batch) Len() int { return len(b.rows) }
 
-// At returns row i.
+// At returns row i. The values follow the key in memory, within its capacity.
 func (b *Batch) At(i int) (key, values []byte, ref int64) {
 	start := 0
 	if i > 0 {

@@ -2,6 +2,7 @@ package modes
 
 import (
 	"context"
+	"errors"
 	"iter"
 
 	"github.com/rowdelta/rowdelta/row"
@@ -21,4 +22,14 @@ func fetchPacked(ctx context.Context, from Input, marks *source.Marks) iter.Seq2
 		return packer.FetchPacked(ctx, marks)
 	}
 	return row.PackRecords(from.Fetch(ctx, marks))
+}
+
+// fetchOne returns the record at a position that a scan has given.
+func fetchOne(ctx context.Context, from Input, position int64) (row.Record, error) {
+	var marks source.Marks
+	marks.Add(position)
+	for record, err := range from.Fetch(ctx, &marks) {
+		return record, err
+	}
+	return row.Record{}, errors.New("a row that was scanned cannot be fetched")
 }
