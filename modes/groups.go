@@ -36,6 +36,7 @@ type secondLookup struct {
 }
 
 type sortedSide struct {
+	_ [64]byte // keeps the two sides out of each other's cache lines
 	*spill.Sorter
 	sortKey, item, row []byte
 }
