@@ -16,12 +16,16 @@ import (
 // value. Otherwise its protocol would add as many bytes to each row as the key and the digest have.
 type Bundler interface {
 	// Bundle returns an aggregate that gives bytes: for each row its digest, and then the text of each
-	// column or else [BundledNull], each followed by a zero byte.
+	// column or else [BundledNull], each followed by a zero byte. A UUID may instead be [BundledUUID]
+	// and its 16 bytes, with nothing after them.
 	Bundle(digest string, columns []Column) string
 }
 
-// BundledNull stands for NULL in a bundle. It is not UTF-8.
-const BundledNull = "\xff"
+// The marks in a bundle. No UTF-8 text has them.
+const (
+	BundledNull = "\xff"
+	BundledUUID = "\xfe"
+)
 
 // readDigests is [View.readValues] for a view with digests. The decoder has only the columns that they do not cover.
 func (v *View) readDigests(d *decoder, start int) (list string, pack func(dst []byte, values []driver.Value) []byte) {
@@ -81,6 +85,7 @@ type bundleReader struct {
 	keys    int
 	ranked  bool
 	batch   row.Batch
+	uuid    []byte // the text of the latest
 }
 
 var errBundle = errors.New("the server has sent a malformed list of digests")
@@ -94,12 +99,9 @@ func (b *bundleReader) next(bundle []byte) (rest []byte, err error) {
 	var keyEnd int
 	rank := row.Null
 	for i := range b.columns {
-		text, after, found := bytes.Cut(rest, []byte{0})
-		switch rest = after; {
-		case !found:
-			return nil, errBundle
-		case string(text) == BundledNull:
-			text = nil
+		var text []byte
+		if text, rest, err = b.cutValue(rest); err != nil {
+			return nil, err
 		}
 		if b.ranked && i == b.keys {
 			rank = row.Unpack(nil, appendPrinted(nil, &b.columns[i], text))[0]
@@ -114,6 +116,22 @@ func (b *bundleReader) next(bundle []byte) (rest []byte, err error) {
 		b.batch.Add(keyEnd, 0)
 	}
 	return rest, nil
+}
+
+// cutValue splits off a bundle's next value, as text that is valid until the next call. Nil is NULL.
+func (b *bundleReader) cutValue(bundle []byte) (text, rest []byte, err error) {
+	if rest, isUUID := bytes.CutPrefix(bundle, []byte(BundledUUID)); isUUID && len(rest) >= row.UUIDBytes {
+		b.uuid = row.AppendUUID(b.uuid[:0], rest[:row.UUIDBytes])
+		return b.uuid, rest[row.UUIDBytes:], nil
+	}
+	switch text, rest, found := bytes.Cut(bundle, []byte{0}); {
+	case !found:
+		return nil, nil, errBundle
+	case string(text) == BundledNull:
+		return nil, rest, nil
+	default:
+		return text, rest, nil
+	}
 }
 
 // appendPrinted appends, as a packed field, a value that the server has turned into text. Nil is NULL.

@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
@@ -44,7 +43,7 @@ func conversionOf(t parquet.Type) (conversion, error) {
 	case *format.StringType, *format.EnumType, *format.JsonType, *format.NullType:
 		return conversion{}, nil
 	case *format.UUIDType:
-		return conversion{row.Type{Kind: row.UUID}, appendUUID}, checkLength(t, len(uuid.Nil))
+		return conversion{row.Type{Kind: row.UUID}, row.AppendUUID}, checkLength(t, row.UUIDBytes)
 	case *format.IntType:
 		return integers(int(logical.BitWidth), logical.IsSigned), nil
 	case *format.Float16Type:
@@ -101,8 +100,6 @@ func physical(kind parquet.Kind) conversion {
 		return conversion{row.Type{Kind: row.Binary}, row.AppendBinary}
 	}
 }
-
-func appendUUID(dst, v []byte) []byte { return append(dst, uuid.UUID(v).String()...) }
 
 // unsigned reads an integer of 32 or 64 bits.
 func unsigned(v []byte) uint64 {

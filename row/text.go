@@ -62,7 +62,7 @@ func (t *Type) appendBinary(dst, text []byte) ([]byte, error) {
 	raw := text
 	if t.Length == UUIDBytes && len(text) >= 2*UUIDBytes {
 		var buf [36]byte
-		if id, err := appendUUID(buf[:0], text); err == nil {
+		if id, err := respellUUID(buf[:0], text); err == nil {
 			return append(append(dst, BinaryPrefix...), slices.DeleteFunc(id, func(c byte) bool { return c == '-' })...), nil
 		}
 	}
@@ -116,8 +116,16 @@ func isCanonicalUUID(text []byte) bool {
 	return digits == 32
 }
 
-// appendUUID reads 32 hexadecimal digits, with or without hyphens and braces, or as the text of 16 bytes.
-func appendUUID(dst, text []byte) ([]byte, error) {
+// AppendUUID appends the canonical text of a UUID's 16 bytes.
+func AppendUUID(dst, id []byte) []byte {
+	for _, size := range [...]int{4, 2, 2, 2} {
+		dst, id = append(hex.AppendEncode(dst, id[:size]), '-'), id[size:]
+	}
+	return hex.AppendEncode(dst, id)
+}
+
+// respellUUID reads 32 hexadecimal digits, with or without hyphens and braces, or as the text of 16 bytes.
+func respellUUID(dst, text []byte) ([]byte, error) {
 	text = bytes.TrimPrefix(text, []byte(BinaryPrefix))
 	if len(text) > 2 && text[0] == '{' && text[len(text)-1] == '}' {
 		text = text[1 : len(text)-1]

@@ -182,7 +182,7 @@ func (t *Type) Append(dst, text []byte) (out []byte, loss Loss, err error) {
 	case Date, Time, Timestamp, Instant:
 		out, loss, err = t.appendTime(dst, trim(text))
 	case UUID:
-		out, err = appendUUID(dst, trim(text))
+		out, err = respellUUID(dst, trim(text))
 	}
 	if err == nil && (t.Min != "" || t.Max != "") && !t.inBounds(out[len(dst):]) {
 		err = errRange

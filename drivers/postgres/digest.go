@@ -53,14 +53,23 @@ func canonicalText(c *drivers.Column, ref string) string {
 func (d Dialect) Bundle(digest string, columns []drivers.Column) string {
 	pieces := []string{digest}
 	for _, c := range columns {
-		ref := d.Quote(c.Name)
-		text := "pg_catalog.textsend(pg_catalog.concat(" + ref + "))"
-		if !c.NotNull { // IS NULL would also hold for a composite value whose fields are all NULL.
-			text = fmt.Sprintf("CASE WHEN pg_catalog.num_nulls(%s) = 1 THEN %s ELSE %s END", ref, bytesLiteral(drivers.BundledNull), text)
-		}
-		pieces = append(pieces, text, bytesLiteral("\x00"))
+		pieces = append(pieces, bundled(&c, d.Quote(c.Name)))
 	}
 	return "pg_catalog.string_agg(" + strings.Join(pieces, " || ") + ", ''::bytea)"
+}
+
+// bundled returns a column's value as a bundle has it.
+func bundled(c *drivers.Column, ref string) string {
+	null, end := bytesLiteral(drivers.BundledNull+"\x00"), bytesLiteral("\x00")
+	if c.Type.Kind == row.UUID {
+		return fmt.Sprintf("coalesce(%s || pg_catalog.uuid_send(%s), %s)", bytesLiteral(drivers.BundledUUID), ref, null)
+	}
+	text := "pg_catalog.textsend(pg_catalog.concat(" + ref + ")) || " + end
+	if c.NotNull {
+		return text
+	}
+	// IS NULL would also hold for a composite value whose fields are all NULL.
+	return fmt.Sprintf("CASE WHEN pg_catalog.num_nulls(%s) = 1 THEN %s ELSE %s END", ref, null, text)
 }
 
 func bytesLiteral(bytes string) string { return quoteText(fmt.Sprintf(`\x%x`, bytes)) + "::bytea" }
