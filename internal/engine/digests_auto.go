@@ -27,12 +27,9 @@ func wantsDigests(ctx context.Context, j *job.Job, s *drivers.Session, t *driver
 	}
 }
 
-// wantsListing is wantsDigests for a side that is read as a source. A digest can stand for its row
-// only if the job takes the values as the server has them, and has no further use for an unchanged row.
+// wantsListing is wantsDigests for a side that is read as a source.
 func wantsListing(ctx context.Context, j *job.Job, r *drivers.Relation) (bool, error) {
-	m := &j.Mapping
-	reshapes := m.Trim || len(databaseNulls(j)) > 0 || len(m.Lookups) > 0
-	if r == nil || reshapes || m.IsFeed() || m.HasPositions() || j.Outputs.Divert.Identical != "" {
+	if m := &j.Mapping; r == nil || whyEveryRowIsRead(j, m) != "" || m.HasPositions() {
 		return false, nil
 	}
 	return wantsDigests(ctx, j, r.Session(), r.Table)

@@ -26,7 +26,7 @@ func isBigTable(j *job.Job, r *drivers.Relation) bool {
 // connection, and that pays only over a slow link. Without deletes it may be small, and better looked up.
 func mayJoinQuery(ctx context.Context, j *job.Job, t Target) (bool, error) {
 	switch m := &j.Mapping; {
-	case j.Command == job.Apply || t.Missing || len(m.Lookups) > 0 || m.Trim || m.IsFeed() || j.Source.CompetesWith(j.Target):
+	case j.Command == job.Apply || t.Missing || whyEveryRowIsRead(j, m) != "" || j.Source.CompetesWith(j.Target):
 		return false, nil
 	case j.Mode == modes.Server:
 		return j.Source.IsQueriedFile(), nil // Any other query is opened as a subquery anyway.

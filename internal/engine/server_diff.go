@@ -38,23 +38,41 @@ func newServerDiff(j *job.Job, c *Comparison) (*drivers.ServerDiff, error) {
 }
 
 func whyNotInServer(j *job.Job, c *Comparison) drivers.Unsuited {
-	switch m := &c.Mapping; {
+	m := &c.Mapping
+	switch reason := whyEveryRowIsRead(j, m); {
 	case c.Loader == nil:
 		return "OLD is not a table"
 	case c.Table.Incomplete():
 		return "the target or some of its columns are new"
 	case c.Empty:
 		return "the source has no rows"
-	case len(m.Lookups) > 0:
-		return "--lookup works out values that the server does not have"
-	case m.Trim || m.IgnoreCase || len(databaseNulls(j)) > 0 || j.Command == job.Diff && len(m.ColumnTypes) > 0:
-		return "--trim, --ignore-case, --null and a diff's --column-type change how values are read"
-	case m.IsFeed():
-		return "a feed's rows are events, and one that equals the stored row may still delete it"
-	case c.Options.Exhaustive || j.Outputs.Divert.Identical != "":
-		return "the job wants the identical rows too"
+	case reason != "":
+		return reason
+	case m.IgnoreCase || j.Command == job.Diff && len(m.ColumnTypes) > 0:
+		return "--ignore-case and a diff's --column-type change how values are compared"
+	case c.Options.Exhaustive:
+		return wantsIdentical
 	case joinable(c.Source.Spool) == nil:
 		return "the source is neither a table nor a query that the server can join"
+	default:
+		return ""
+	}
+}
+
+const wantsIdentical drivers.Unsuited = "the job wants the identical rows too"
+
+// whyEveryRowIsRead says why no server may keep back a source's unchanged rows, by a join or by a
+// listing. It is empty if the job takes the values as the server has them, and has no use for such rows.
+func whyEveryRowIsRead(j *job.Job, m *job.Mapping) drivers.Unsuited {
+	switch {
+	case len(m.Lookups) > 0:
+		return "--lookup works out values that the server does not have"
+	case m.Trim || len(databaseNulls(j)) > 0:
+		return "--trim and --null change how values are read"
+	case m.IsFeed():
+		return "a feed's rows are events, and one that equals the stored row may still delete it"
+	case j.Outputs.Divert.Identical != "":
+		return wantsIdentical
 	default:
 		return ""
 	}
