@@ -145,7 +145,8 @@ func (l *Loader) checkCount(op row.Op, affected, planned int64) error {
 			"%w: the table took %d of %d rows, because a trigger or a rule has skipped the others or sent them to another table",
 			row.ErrRefused, affected, planned))
 	default:
-		return fmt.Errorf("%w: the %s met %d rows where %d were planned, so a trigger, a rule or another writer is in the way",
+		return fmt.Errorf("%w: the %s met %d rows where %d were planned, so a trigger, a rule or another writer is in the way; "+
+			"if it was a writer, run the load again",
 			row.ErrRefused, op, affected, planned)
 	}
 }
