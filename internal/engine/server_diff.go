@@ -47,7 +47,7 @@ func whyNotInServer(j *job.Job, c *Comparison) drivers.Unsuited {
 	case c.Empty:
 		return "the source has no rows"
 	case reason != "":
-		return reason
+		return drivers.Unsuited(reason)
 	case m.IgnoreCase || j.Command == job.Diff && len(m.ColumnTypes) > 0:
 		return "--ignore-case and a diff's --column-type change how values are compared"
 	case c.Options.Exhaustive:
@@ -59,11 +59,11 @@ func whyNotInServer(j *job.Job, c *Comparison) drivers.Unsuited {
 	}
 }
 
-const wantsIdentical drivers.Unsuited = "the job wants the identical rows too"
+const wantsIdentical = "the job wants the identical rows too"
 
 // whyEveryRowIsRead says why no server may keep back a source's unchanged rows, by a join or by a
 // listing. It is empty if the job takes the values as the server has them, and has no use for such rows.
-func whyEveryRowIsRead(j *job.Job, m *job.Mapping) drivers.Unsuited {
+func whyEveryRowIsRead(j *job.Job, m *job.Mapping) string {
 	switch {
 	case len(m.Lookups) > 0:
 		return "--lookup works out values that the server does not have"
