@@ -2,7 +2,8 @@ package row
 
 import "strings"
 
-// arenaSize is small, so that a row which is kept does not keep much else.
+// arenaSize is small, so that a row which is kept does not keep much else. A row that is larger shares
+// no allocation, since whatever shares one stays in memory together.
 const arenaSize = 16 << 10
 
 // An Arena makes the rows of a long stream with one allocation for many. The rows are the caller's
@@ -16,12 +17,12 @@ type Arena struct {
 
 // Unpack returns a packed row, with room for that many values.
 func (a *Arena) Unpack(packed []byte, width int) Row {
-	if len(packed) > arenaSize { // Rows that share an allocation keep each other alive, so no two large ones may.
-		*a = Arena{}
+	if len(packed) > arenaSize {
+		return Unpack(make(Row, 0, width), packed)
 	}
 	if a.text.Cap()-a.text.Len() < len(packed) {
 		a.text.Reset()
-		a.text.Grow(max(len(packed), arenaSize))
+		a.text.Grow(arenaSize)
 	}
 	a.text.Write(packed)
 	const valueSize = 16
@@ -33,7 +34,7 @@ const sliceRefill = 64
 
 // AppendRow is append for a [Group]'s Target.
 func (a *Arena) AppendRow(dst []Row, r Row) []Row {
-	if dst == nil {
+	if dst == nil && r.Size() <= arenaSize {
 		dst = take(&a.rows, 1, sliceRefill)
 	}
 	return append(dst, r)
@@ -41,7 +42,7 @@ func (a *Arena) AppendRow(dst []Row, r Row) []Row {
 
 // AppendRecord is append for a [Group]'s Source.
 func (a *Arena) AppendRecord(dst []Record, r Record) []Record {
-	if dst == nil {
+	if dst == nil && r.Row.Size() <= arenaSize {
 		dst = take(&a.records, 1, sliceRefill)
 	}
 	return append(dst, r)

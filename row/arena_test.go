@@ -26,3 +26,18 @@ func TestAnArenaLetsGoOfLargeRows(t *testing.T) {
 	}
 	runtime.KeepAlive(&arena)
 }
+
+func TestAnArenaTakesNoSpareRoomForLargeRows(t *testing.T) {
+	var arena Arena
+	packed := New(strings.Repeat("x", arenaSize+100)).Pack(nil)
+	const rows = 100
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	for range rows {
+		arena.AppendRow(nil, arena.Unpack(packed, 1))
+	}
+	runtime.ReadMemStats(&after)
+	if each := int(after.TotalAlloc-before.TotalAlloc) / rows; each > len(packed)*5/4 {
+		t.Errorf("a row of %d bytes takes %d", len(packed), each)
+	}
+}
