@@ -97,7 +97,7 @@ func (c *Cache) loadOrBuild(ctx context.Context, targets *index, table Side, wor
 	if err := errors.Join(os.RemoveAll(c.sealPath()), os.RemoveAll(c.store.dir)); err != nil {
 		return fmt.Errorf("--cache: %w", err)
 	}
-	if err := targets.fill(ctx, table, workers, c.seal.Seed); err != nil {
+	if err := targets.fill(ctx, table, workers, entryForm{seed: c.seal.Seed}); err != nil {
 		return err
 	}
 	if err := c.store.startWrites(); err != nil { // An empty table has a store too.

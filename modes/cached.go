@@ -17,14 +17,14 @@ func (f *finder) match(ctx context.Context, src Input, target Side, seed uint64)
 	defer scratch.discard()
 	workers, limit := Workers(f.Memory), f.Memory/100*indexShare
 	sources, targets := newIndex(scratch, sourceSide, limit), newIndex(scratch, targetSide, limit)
-	sources.keyless, targets.keyless = f.hashesSuffice(), f.hashesSuffice()
-	indexTarget := func(ctx context.Context) error { return targets.fill(ctx, target, workers, seed) }
+	form := entryForm{seed: seed, keyless: f.hashesSuffice()}
+	indexTarget := func(ctx context.Context) error { return targets.fill(ctx, target, workers, form) }
 	if c := f.Cache; c != nil {
-		seed, targets.store, c.store.limit = c.seal.Seed, c.store, scratch.limit
+		form.seed, targets.store, c.store.limit = c.seal.Seed, c.store, scratch.limit
 		indexTarget = func(ctx context.Context) error { return c.loadOrBuild(ctx, targets, target, workers) }
 	}
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.Go(func() error { return sources.fill(groupCtx, src, workers, seed) })
+	group.Go(func() error { return sources.fill(groupCtx, src, workers, form) })
 	group.Go(func() error { return indexTarget(groupCtx) })
 	if err := group.Wait(); err != nil {
 		return err
@@ -40,7 +40,7 @@ func (f *finder) match(ctx context.Context, src Input, target Side, seed uint64)
 	group, groupCtx = errgroup.WithContext(ctx)
 	for range workers {
 		group.Go(func() (err error) {
-			m := matcher{finder: f, keyless: sources.keyless}
+			m := matcher{finder: f}
 			for p := int(next.Add(1) - 1); p < partitions && err == nil; p = int(next.Add(1) - 1) {
 				if err = context.Cause(groupCtx); err == nil {
 					err = m.match(sources, targets, p)
@@ -52,9 +52,10 @@ func (f *finder) match(ctx context.Context, src Input, target Side, seed uint64)
 	return group.Wait()
 }
 
-// hashesSuffice reports whether keys can be told apart by their hashes alone, which makes the entries
-// much smaller. Keys with one hash then count as a repeated key, so all their rows are fetched by
-// position, and are grouped by their real keys.
+// hashesSuffice reports whether the entries can do without their keys, which makes them much smaller.
+// Keys that share a hash then count as one repeated key, and all their rows must become candidates, to
+// be grouped by their real keys. So the target's rows must be fetched by position; none may be passed over
+// for being only in the target or for a lower rank; and neither a server nor a cache may need the keys.
 func (f *finder) hashesSuffice() bool {
 	return f.byPosition && f.Deletions && !f.Ranked && !f.Inexact && f.Cache == nil
 }

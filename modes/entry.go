@@ -35,11 +35,14 @@ const (
 // newDigest takes a packed key followed by the packed values.
 func newDigest(keyAndValues []byte, keySize int, seed uint64) digest {
 	hash := xxh3.Hash128Seed(keyAndValues, seed)
-	return digest{tombstone(keyAndValues[:keySize]).hi | hash.Hi&rowHashMask, hash.Lo}
+	return digest{hashKey(keyAndValues[:keySize]) | hash.Hi&rowHashMask, hash.Lo}
 }
 
+// hashKey returns a packed key's hash, in the bits that it has in a digest's hi.
+func hashKey(key []byte) uint64 { return xxh3.Hash(key) &^ rowHashMask }
+
 // tombstone returns the digest that cancels a key's earlier entries in a kept cache.
-func tombstone(key []byte) digest { return digest{hi: xxh3.Hash(key) &^ rowHashMask} }
+func tombstone(key []byte) digest { return digest{hi: hashKey(key)} }
 
 func (d digest) isTombstone() bool { return d.hi&rowHashMask|d.lo == 0 }
 
@@ -74,8 +77,8 @@ func keyOf(packed []byte) []byte {
 
 // take makes e the entry of a batch's row.
 func (e *entry) take(batch *row.Batch, i int, seed uint64) {
-	key, values, ref := batch.At(i)
-	e.key, e.digest, e.ref = key, newDigest(key[:len(key)+len(values)], len(key), seed), ref
+	packed, keySize, ref := batch.Whole(i)
+	e.key, e.digest, e.ref = packed[:keySize], newDigest(packed, keySize, seed), ref
 }
 
 // A tally sums up the entries of one key.

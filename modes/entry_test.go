@@ -12,7 +12,7 @@ import (
 var OneHash = row.New("1036964", "1167690")
 
 func TestTheKeysOfOneHashHaveOneHash(t *testing.T) {
-	if a, b := tombstone(OneHash[:1].Pack(nil)), tombstone(OneHash[1:].Pack(nil)); a != b {
+	if a, b := hashKey(OneHash[:1].Pack(nil)), hashKey(OneHash[1:].Pack(nil)); a != b {
 		t.Fatalf("got %v and %v; search for another pair", a, b)
 	}
 }

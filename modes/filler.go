@@ -5,6 +5,12 @@ import "github.com/rowdelta/rowdelta/row"
 // pagesAtOnce is how many pages a filler allocates together.
 const pagesAtOnce = 64
 
+// An entryForm says how rows become entries. Two indexes can be matched only if they have the same.
+type entryForm struct {
+	seed    uint64
+	keyless bool // the hashes of the keys stand in for them
+}
+
 // A filler adds one goroutine's entries to an index.
 //
 // It gathers each partition's entries in a buffer that stays in the core's cache, and copies a full
@@ -16,10 +22,10 @@ type filler struct {
 	fresh   []byte // to cut other pages from
 }
 
-func (f *filler) addBatch(batch *row.Batch, seed uint64) error {
+func (f *filler) addBatch(batch *row.Batch, form entryForm) error {
 	var e entry
 	for i := range batch.Len() {
-		if e.take(batch, i, seed); f.index.keyless {
+		if e.take(batch, i, form.seed); form.keyless {
 			e.key = nil
 		}
 		if err := f.add(&e); err != nil {
@@ -30,7 +36,7 @@ func (f *filler) addBatch(batch *row.Batch, seed uint64) error {
 }
 
 func (f *filler) add(e *entry) (err error) {
-	partition := int(e.digest.keyHash() >> (keyHashBits - partitionBits))
+	partition := partitionOf(e.digest.keyHash())
 	buffer := &f.buffers[partition]
 	if len(*buffer) > 0 && len(*buffer)+len(e.key)+entryOverhead > pageSize {
 		f.spare, err = f.index.swap(partition, append(f.emptyPage(), *buffer...))

@@ -1,6 +1,7 @@
 package modes
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -8,14 +9,16 @@ import (
 )
 
 const (
+	partitionBits = 8
 	// partitions is few enough that filling them all stays in the core's cache, and enough that
 	// one of them fits in memory for some hundreds of millions of rows.
-	partitionBits = 8
-	partitions    = 1 << partitionBits
-	pageSize      = 1 << 10
+	partitions = 1 << partitionBits
+	pageSize   = 1 << 10
 	// pageOverhead is what a page takes in its partition's list.
 	pageOverhead = 32
 )
+
+func partitionOf(keyHash uint64) int { return int(keyHash >> (keyHashBits - partitionBits)) }
 
 // A side tells the two indexes in one store apart.
 type side byte
@@ -30,8 +33,6 @@ type index struct {
 	store *store
 	side  side
 	limit int
-	// keyless says that the entries have only the hashes of their keys.
-	keyless bool
 
 	mu     sync.Mutex
 	pages  [partitions][][]byte
@@ -51,12 +52,12 @@ func newIndex(s *store, which side, limit int) *index {
 }
 
 // fill adds the entries of a whole side.
-func (x *index) fill(ctx context.Context, from Side, workers int, seed uint64) error {
+func (x *index) fill(ctx context.Context, from Side, workers int, form entryForm) error {
 	fillers := make([]filler, workers)
 	for i := range fillers {
 		fillers[i].index = x
 	}
-	err := from.Scan(ctx, workers, func(worker int, batch *row.Batch) error { return fillers[worker].addBatch(batch, seed) })
+	err := from.Scan(ctx, workers, func(worker int, batch *row.Batch) error { return fillers[worker].addBatch(batch, form) })
 	for i := 0; i < len(fillers) && err == nil; i++ {
 		err = fillers[i].close()
 	}
@@ -133,4 +134,14 @@ func (x *index) each(partition int, do func(entries []byte)) (err error) {
 		do(page)
 	}
 	return err
+}
+
+// eachEntry is each for one entry at a time.
+func (x *index) eachEntry(partition int, do func(*entry) error) (err error) {
+	readErr := x.each(partition, func(entries []byte) {
+		for e := (entry{}); len(entries) > 0 && err == nil; err = do(&e) {
+			entries = e.unpack(entries)
+		}
+	})
+	return cmp.Or(readErr, err)
 }

@@ -1,7 +1,6 @@
 package modes
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/rowdelta/rowdelta/row"
+	"github.com/rowdelta/rowdelta/source"
 )
 
 // rowOverhead is what a row takes beside its values while its key is judged: its record, its
@@ -39,35 +39,56 @@ func (f *finder) checkKeySizes(ctx context.Context, x *index, of Side) error {
 		if size < 2*total/partitions || size < most*digestSize {
 			continue
 		}
-		crowded, err := x.findRepeated(partition, most)
+		hashes, err := x.commonHashes(partition, most)
 		if err != nil {
 			return err
 		}
-		if crowded == nil {
-			continue
+		counts, schema := map[string]int{}, f.Schema.Pick(f.Key)
+		for _, hash := range hashes { // Several keys may share one.
+			err := f.eachKeyWithHash(ctx, x, of, hash, func(key []byte) error {
+				if counts[string(key)]++; counts[string(key)] > most {
+					return errKeyTooLarge(schema.Describe(row.Unpack(nil, key), schema.Except()), limit)
+				}
+				return nil
+			})
+			if err != nil {
+				return err
+			}
 		}
-		if keys := f.Schema.Pick(f.Key); !x.keyless {
-			return errKeyTooLarge(keys.Describe(row.Unpack(nil, crowded.key), keys.Except()), limit)
-		}
-		record, err := fetchOne(ctx, of.(Input), crowded.ref)
-		if err != nil {
-			return err
-		}
-		return errKeyTooLarge(f.Schema.Describe(record.Row, f.Key), limit)
 	}
 	return nil
 }
 
-// findRepeated returns an entry whose key a partition has more than so many times, or nil.
-func (x *index) findRepeated(partition, times int) (found *entry, err error) {
+// commonHashes returns the key hashes that a partition has more than so many times.
+func (x *index) commonHashes(partition, times int) (hashes []uint64, err error) {
 	counts := map[uint64]int{}
-	err = x.each(partition, func(entries []byte) {
-		for e := (entry{}); len(entries) > 0 && found == nil; {
-			entries = e.unpack(entries)
-			if counts[e.digest.keyHash()]++; counts[e.digest.keyHash()] > times {
-				found = &entry{bytes.Clone(e.key), e.digest, e.ref}
-			}
+	err = x.eachEntry(partition, func(e *entry) error {
+		hash := e.digest.keyHash()
+		if counts[hash]++; counts[hash] == times+1 {
+			hashes = append(hashes, hash)
 		}
+		return nil
 	})
-	return found, err
+	return hashes, err
+}
+
+// eachKeyWithHash gives do the packed key of each row whose key has that hash. Where the entries have no
+// keys, it fetches the rows.
+func (f *finder) eachKeyWithHash(ctx context.Context, x *index, of Side, hash uint64, do func(key []byte) error) error {
+	var positions source.Marks
+	keyless := f.hashesSuffice()
+	err := x.eachEntry(partitionOf(hash), func(e *entry) error {
+		switch {
+		case e.digest.keyHash() != hash:
+		case keyless:
+			positions.Add(e.ref)
+		default:
+			return do(e.key)
+		}
+		return nil
+	})
+	if err != nil || !keyless {
+		return err
+	}
+	return row.Each(of.(Input).Fetch(ctx, &positions), func(r row.Record) error { return do(f.Schema.Canonical(r.Row, f.Key).Pack(nil)) })
 }

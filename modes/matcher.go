@@ -16,11 +16,10 @@ const (
 // A matcher matches one partition at a time, in memory that it reuses.
 type matcher struct {
 	*finder
-	keyless bool   // as the indexes are
-	packed  []byte // the partition
-	slices  []slice
-	table   []int32 // open addressing: one more than a place in keys, or zero
-	keys    []keyTally
+	packed []byte // the partition
+	slices []slice
+	table  []int32 // open addressing: one more than a place in keys, or zero
+	keys   []keyTally
 	// The entries that are not their key's first on their side.
 	furtherSources, furtherTargets []member
 }
@@ -33,7 +32,7 @@ type slice struct {
 
 type keyTally struct {
 	tally
-	hash  uint32 // the end of the key's
+	hash  uint32 // the last 32 bits of the key's hash
 	start int    // of the key's first entry in the slice
 	// source and target are the references of the first entries, where the tally counts any.
 	source, target int64
@@ -125,7 +124,7 @@ func (m *matcher) place(packed []byte, e *entry, start int) int32 {
 			m.table[slot] = int32(len(m.keys))
 			return m.table[slot] - 1
 		}
-		if k := &m.keys[place]; k.hash == hash && (m.keyless || bytes.Equal(e.key, keyOf(packed[k.start:]))) {
+		if k := &m.keys[place]; k.hash == hash && (len(e.key) == 0 || bytes.Equal(e.key, keyOf(packed[k.start:]))) {
 			return place
 		}
 	}

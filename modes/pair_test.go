@@ -193,3 +193,20 @@ func TestAKeyWithTooManyRowsIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestKeysWithOneHashAreCountedApart(t *testing.T) {
+	rowsOf := func(key row.Value, n int) []row.Row { return slices.Repeat([]row.Row{{key, row.Of("a")}}, n) }
+	options := modes.Options{Mode: modes.Cached, Schema: schema, Key: []int{0}, Deletions: true, Memory: 16 << 20}
+	for _, target := range []modes.Side{memoryTable{}, memoryInput{}} {
+		for second, refused := range map[int]string{20_000: "", 40_000: fmt.Sprintf("id=%q", modes.OneHash[1].Text())} {
+			src := slices.Concat(rowsOf(modes.OneHash[0], 10_000), rowsOf(modes.OneHash[1], second), rowsOf(modes.OneHash[0], 10_000))
+			pairing, err := modes.Pair(t.Context(), memoryInput{src}, target, options)
+			if err == nil {
+				pairing.Close()
+			}
+			if (err == nil) != (refused == "") || row.CauseOf(err).Key != refused {
+				t.Errorf("%T, %d rows of the second key: got %v", target, second, err)
+			}
+		}
+	}
+}

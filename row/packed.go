@@ -195,14 +195,20 @@ func (b *Batch) Add(keyEnd int, ref int64) {
 // Len returns the number of rows.
 func (b *Batch) Len() int { return len(b.rows) }
 
-// At returns row i. The values follow the key in memory, within its capacity.
+// At returns row i.
 func (b *Batch) At(i int) (key, values []byte, ref int64) {
+	packed, keySize, ref := b.Whole(i)
+	return packed[:keySize], packed[keySize:], ref
+}
+
+// Whole returns row i in one piece, whose first keySize bytes are the key.
+func (b *Batch) Whole(i int) (packed []byte, keySize int, ref int64) {
 	start := 0
 	if i > 0 {
 		start = b.rows[i-1].end
 	}
 	r := b.rows[i]
-	return b.Data[start:r.keyEnd], b.Data[r.keyEnd:r.end], r.ref
+	return b.Data[start:r.end], r.keyEnd - start, r.ref
 }
 
 // Reset empties the batch and keeps its memory.
