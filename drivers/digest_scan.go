@@ -85,7 +85,7 @@ type bundleReader struct {
 	keys    int
 	ranked  bool
 	batch   row.Batch
-	uuid    []byte // the text of the latest
+	uuid    []byte // a buffer for the text of a UUID
 }
 
 var errBundle = errors.New("the server has sent a malformed list of digests")

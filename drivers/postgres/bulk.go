@@ -59,7 +59,8 @@ func (d Dialect) CreateTemp(ctx context.Context, conn *drivers.Conn, temp driver
 // joinSettings steers the planner in a join of a table with that many keys. It forbids no plan that
 // is needed if the index turns out to be of no use.
 func joinSettings(indexed bool, keys int64) string {
-	// With cheaper pages it would read half a table through an index, which takes three times as long if the rows are in no order.
+	// PostgreSQL's own default, even on a server tuned for cheaper pages. With those it would read half a table
+	// through an index, which takes three times as long if the rows are in no order.
 	pageCost, tupleCost, hashJoins := "4", "DEFAULT", "DEFAULT"
 	// By default it reads the whole table for one key in thirty. Probing the index is faster up to one in five.
 	if indexed {

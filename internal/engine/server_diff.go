@@ -63,6 +63,7 @@ const wantsIdentical = "the job wants the identical rows too"
 
 // whyEveryRowIsRead says why no server may keep back a source's unchanged rows, by a join or by a
 // listing. It is empty if the job takes the values as the server has them, and has no use for such rows.
+// The mapping is the job's own, or what its comparison has made of that.
 func whyEveryRowIsRead(j *job.Job, m *job.Mapping) string {
 	switch {
 	case len(m.Lookups) > 0:

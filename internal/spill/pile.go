@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	pageSize      = 256 << 10
-	slotSize      = 24
-	longestCommon = 256 // bytes that a sort passes over at the start of all keys
-	fetchedAtOnce = 32  // see [pile.fetch]
+	pageSize         = 256 << 10
+	slotSize         = 24
+	longestCommon    = 256 // bytes that a sort passes over at the start of all keys
+	prefetchedAtOnce = 32  // see [pile.prefetch]
 )
 
 // A pile is items in memory.
@@ -24,8 +24,8 @@ type pile struct {
 	spare  []slot // room for sorting
 	size   int
 	common []byte // what all keys start with
-	stale  int    // how many of the first slots got their prefix while that was longer
-	sum    byte   // keeps the compiler from dropping the reads of fetch
+	stale  int    // how many of the first slots need a new prefix, because common has shrunk since
+	sum    byte   // keeps the compiler from dropping the reads of prefetch
 }
 
 func newPile() *pile { return &pile{pages: [][]byte{nil}} }
@@ -72,9 +72,9 @@ func (p *pile) empty() {
 
 func (p *pile) bytes(at slot) []byte { return p.pages[at.page][at.start:at.end] }
 
-// fetch brings items into the processor's cache. In sorted order each is a miss, and
+// prefetch brings items into the processor's cache. In sorted order each is a miss, and
 // in so short a loop the misses overlap.
-func (p *pile) fetch(slots []slot) {
+func (p *pile) prefetch(slots []slot) {
 	sum := p.sum
 	for _, at := range slots {
 		page := p.pages[at.page]
@@ -107,7 +107,7 @@ func (p *pile) sort() {
 			n++
 		}
 		if n > 1 {
-			p.fetch(rest[:min(n, fetchedAtOnce)])
+			p.prefetch(rest[:min(n, prefetchedAtOnce)])
 			slices.SortFunc(rest[:n], p.compare)
 		}
 		rest = rest[n:]

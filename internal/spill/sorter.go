@@ -78,8 +78,8 @@ func cutItem(data []byte) Item {
 func (s *Sorter) spill(p *pile) error {
 	p.sort()
 	start := s.log.file.Size()
-	for some := range slices.Chunk(p.slots, fetchedAtOnce) {
-		p.fetch(some)
+	for some := range slices.Chunk(p.slots, prefetchedAtOnce) {
+		p.prefetch(some)
 		for _, at := range some {
 			if err := s.log.Add(p.bytes(at)); err != nil {
 				return err
