@@ -51,6 +51,8 @@ type workbook struct {
 	rows     int // in the current sheet, with its header
 	rowLimit int
 	cells    []any // the next row, as excelize takes it
+
+	sheetSize, largestSheet int64 // bytes of XML at most, of the current sheet and of any
 }
 
 func newWorkbook(w io.Writer, layout Layout, rowLimit int) (Writer, error) {
@@ -74,7 +76,7 @@ func (b *workbook) addSheet(name string) (err error) {
 	if _, err := b.file.NewSheet(name); err != nil {
 		return err
 	}
-	b.sheets, b.rows = b.sheets+1, 0
+	b.sheets, b.rows, b.sheetSize = b.sheets+1, 0, 0
 	b.sheet, err = b.file.NewStreamWriter(name)
 	return err
 }
@@ -161,7 +163,7 @@ func (b *workbook) add(cell excelize.Cell, s cellStyle) (err error) {
 		}
 		b.styles[s] = cell.StyleID
 	}
-	b.cells = append(b.cells, cell)
+	b.cells, b.sheetSize = append(b.cells, cell), b.sheetSize+mostCellSize(cell)
 	return nil
 }
 
@@ -180,7 +182,7 @@ func (s cellStyle) forExcelize() *excelize.Style {
 }
 
 func (b *workbook) endRow() error {
-	b.rows++
+	b.rows, b.largestSheet = b.rows+1, max(b.largestSheet, b.sheetSize)
 	err := b.sheet.SetRow("A"+strconv.Itoa(b.rows), b.cells)
 	b.cells = b.cells[:0]
 	return err
@@ -194,7 +196,7 @@ func (b *workbook) Close(t Totals) error {
 	if err := b.addWarnings(t.Warnings); err != nil {
 		return err
 	}
-	return b.file.Write(b.w)
+	return b.save()
 }
 
 // addWarnings gives the warnings a sheet of their own, so that apply can still read the rows.
