@@ -5,7 +5,7 @@ import "github.com/rowdelta/rowdelta/row"
 // pagesAtOnce is how many pages a filler allocates together.
 const pagesAtOnce = 64
 
-// An entryForm says how rows become entries. Two indexes can be matched only if they have the same.
+// An entryForm says how rows become entries. Two indexes can be matched only if they have the same form.
 type entryForm struct {
 	seed    uint64
 	keyless bool // the hashes of the keys stand in for them

@@ -136,11 +136,13 @@ func (x *index) each(partition int, do func(entries []byte)) (err error) {
 	return err
 }
 
-// eachEntry is each for one entry at a time.
+// eachEntry gives do the entries of a partition, one at a time, until it fails. An entry is valid only during the call.
 func (x *index) eachEntry(partition int, do func(*entry) error) (err error) {
 	readErr := x.each(partition, func(entries []byte) {
-		for e := (entry{}); len(entries) > 0 && err == nil; err = do(&e) {
+		var e entry
+		for len(entries) > 0 && err == nil {
 			entries = e.unpack(entries)
+			err = do(&e)
 		}
 	})
 	return cmp.Or(readErr, err)

@@ -124,6 +124,7 @@ func (m *matcher) place(packed []byte, e *entry, start int) int32 {
 			m.table[slot] = int32(len(m.keys))
 			return m.table[slot] - 1
 		}
+		// An entry without a key is matched by its hash alone: see [finder.hashesSuffice].
 		if k := &m.keys[place]; k.hash == hash && (len(e.key) == 0 || bytes.Equal(e.key, keyOf(packed[k.start:]))) {
 			return place
 		}

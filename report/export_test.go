@@ -4,7 +4,7 @@ package report
 var NewWorkbook = newWorkbook
 
 // Oversize makes a workbook count as one that is too large to be streamed.
-func Oversize(w Writer) { w.(*workbook).largestSheet = mostSheetSize + 1 }
+func Oversize(w Writer) { w.(*workbook).largestSheet = maxSheetSize + 1 }
 
-// MostSheetSize returns what a workbook takes for the size of its largest sheet.
-func MostSheetSize(w Writer) int64 { return w.(*workbook).largestSheet }
+// EstimatedSheetSize returns a workbook's upper bound for the size of its largest sheet.
+func EstimatedSheetSize(w Writer) int64 { return w.(*workbook).largestSheet }

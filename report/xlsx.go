@@ -52,7 +52,7 @@ type workbook struct {
 	rowLimit int
 	cells    []any // the next row, as excelize takes it
 
-	sheetSize, largestSheet int64 // bytes of XML at most, of the current sheet and of any
+	sheetSize, largestSheet int64 // upper bounds for the bytes of XML in the current sheet and in the largest
 }
 
 func newWorkbook(w io.Writer, layout Layout, rowLimit int) (Writer, error) {
@@ -163,7 +163,7 @@ func (b *workbook) add(cell excelize.Cell, s cellStyle) (err error) {
 		}
 		b.styles[s] = cell.StyleID
 	}
-	b.cells, b.sheetSize = append(b.cells, cell), b.sheetSize+mostCellSize(cell)
+	b.cells, b.sheetSize = append(b.cells, cell), b.sheetSize+maxCellSize(cell)
 	return nil
 }
 

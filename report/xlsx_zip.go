@@ -9,12 +9,12 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-// mostSheetSize is the most XML that a sheet may have for its workbook to be streamed. A larger one needs
+// maxSheetSize is the most XML that a sheet may have for its workbook to be streamed. A larger one needs
 // headers that archive/zip does not write. excelize mends them for Excel, but only in its own buffer.
-const mostSheetSize = math.MaxUint32
+const maxSheetSize = math.MaxUint32
 
-// mostCellSize returns a size that a cell's XML does not pass.
-func mostCellSize(cell excelize.Cell) int64 {
+// maxCellSize returns an upper bound for the bytes of a cell's XML.
+func maxCellSize(cell excelize.Cell) int64 {
 	const markup, longestEscape = 120, int64(len("&#34;"))
 	switch value := cell.Value.(type) {
 	case string:
@@ -30,7 +30,7 @@ func mostCellSize(cell excelize.Cell) int64 {
 // save writes the finished workbook. Left to itself, excelize would first compress all of it into memory.
 func (b *workbook) save() error {
 	return b.file.SetZipWriter(func(w io.Writer) excelize.ZipWriter {
-		if b.largestSheet <= mostSheetSize {
+		if b.largestSheet <= maxSheetSize {
 			w = b.w
 		}
 		archive := zip.NewWriter(w)

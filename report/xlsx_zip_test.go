@@ -54,7 +54,7 @@ func TestASheetIsNoLargerThanItsEstimate(t *testing.T) {
 		}
 		assertEqual(t, w.Close(c.totals), nil)
 		archive := must(zip.NewReader(bytes.NewReader(out.Bytes()), int64(out.Len())))
-		if size, most := must(fs.Stat(archive, "xl/worksheets/sheet1.xml")).Size(), report.MostSheetSize(w); size > most {
+		if size, most := must(fs.Stat(archive, "xl/worksheets/sheet1.xml")).Size(), report.EstimatedSheetSize(w); size > most {
 			t.Errorf("%q: the sheet has %d bytes, and was to have at most %d", value, size, most)
 		}
 	}
