@@ -128,7 +128,7 @@ func openInputs(ctx context.Context, name string, inputs []*input, sheet string,
 	case jsonText:
 		return openJSON(ctx, name, inputs, opts)
 	case parquetFile:
-		open = openParquet
+		return openParquetFiles(ctx, name, inputs, opts)
 	case workbook:
 		open = sheetOpener(sheet)
 	default:

@@ -90,7 +90,7 @@ func (s *series) blocks(yield func(source.Block, error) bool) {
 // yieldFile yields the blocks of a file and closes it. It returns false if yield did.
 func (s *series) yieldFile(file *source.Source, yield func(source.Block, error) bool) (more bool, err error) {
 	defer func() { err = errors.Join(err, file.Close()) }()
-	order, err := s.align(file)
+	order, err := align(namedColumns{s.first.Name, s.Columns}, namedColumns{file.Name, file.Columns})
 	if err != nil {
 		return true, err
 	}
@@ -109,9 +109,15 @@ func (s *series) yieldFile(file *source.Source, yield func(source.Block, error) 
 	return true, nil
 }
 
-// align returns the position in file of each of the series' columns.
-func (s *series) align(file *source.Source) ([]int, error) {
-	order, matched := s.Columns.Match(file.Columns), make([]bool, len(file.Columns))
+// namedColumns are the columns of a file.
+type namedColumns struct {
+	file    string
+	columns row.Schema
+}
+
+// align returns the position in another file of each of the first file's columns.
+func align(first, other namedColumns) ([]int, error) {
+	order, matched := first.columns.Match(other.columns), make([]bool, len(other.columns))
 	for i, position := range order {
 		if position == row.None || matched[position] {
 			order[i] = row.None
@@ -120,14 +126,14 @@ func (s *series) align(file *source.Source) ([]int, error) {
 		}
 	}
 	if extra := slices.Index(matched, false); extra >= 0 {
-		return nil, fmt.Errorf("%s has a column %s, which %s lacks", file.Name, row.Quote(file.Columns[extra].Name), s.first.Name)
+		return nil, fmt.Errorf("%s has a column %s, which %s lacks", other.file, row.Quote(other.columns[extra].Name), first.file)
 	}
-	for i, column := range s.Columns {
+	for i, column := range first.columns {
 		if order[i] == row.None {
-			return nil, fmt.Errorf("%s lacks the column %s, which %s has", file.Name, row.Quote(column.Name), s.first.Name)
+			return nil, fmt.Errorf("%s lacks the column %s, which %s has", other.file, row.Quote(column.Name), first.file)
 		}
-		if file.Columns[order[i]].Type != column.Type {
-			return nil, fmt.Errorf("column %s has another type in %s than in %s", row.Quote(column.Name), file.Name, s.first.Name)
+		if other.columns[order[i]].Type != column.Type {
+			return nil, fmt.Errorf("column %s has another type in %s than in %s", row.Quote(column.Name), other.file, first.file)
 		}
 	}
 	return order, nil
@@ -140,10 +146,6 @@ type reorderedFormat struct {
 }
 
 func (f *reorderedFormat) Open(block source.Block) (source.Cursor, error) {
-	block.Unspelled = slices.Clone(block.Unspelled)
-	for i, column := range block.Unspelled {
-		block.Unspelled[i] = f.order[column]
-	}
 	cursor, err := f.Format.Open(block)
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/parquet-go/parquet-go"
@@ -20,31 +21,40 @@ var errShortColumn = errors.New("damaged: a column has fewer values than the fil
 
 // A parquetReader reads a file one page of each column at a time.
 type parquetReader struct {
-	file    *parquet.File
-	columns []*node
-	leaves  []*leaf
-	memory  int   // see [Options.Memory]
-	packed  int64 // rows so far
+	name     string
+	file     *parquet.File
+	close    func() error
+	columns  []*node
+	leaves   []*leaf // in the file's order
+	memory   int     // see [Options.Memory]
+	position int64   // the number of rows so far
 
 	// The columns of the rows that are being packed.
 	cells  []row.Cells
 	others []placedNode
 }
 
-func openParquet(ctx context.Context, in *input, opts Options) (*source.Source, error) {
-	file, err := in.openRandomAccess(ctx)
+func openParquetFiles(ctx context.Context, pattern string, inputs []*input, opts Options) (*source.Source, error) {
+	columnar, err := asColumnar(ctx, pattern, inputs, opts)
 	if err != nil {
 		return nil, err
 	}
-	r, err := newParquetReader(file, opts)
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", in.name, err), file.Close())
+	src, err := openSeries(ctx, pattern, inputs, checkingEachBlock(openParquet), opts)
+	if err == nil {
+		src.Columnar = columnar
 	}
-	encodings := r.encodings()
+	return src, err
+}
+
+func openParquet(ctx context.Context, in *input, opts Options) (*source.Source, error) {
+	r, err := openParquetReader(ctx, in, opts)
+	if err != nil {
+		return nil, err
+	}
 	return &source.Source{
-		Name: in.name, Columns: r.schema(), Encodings: encodings, Size: r.file.NumRows(), Close: sync.OnceValue(file.Close),
-		Blocks: source.PackEncoded(in.name+" row", encodings, func(p *source.Packer) error {
-			if err := r.pack(ctx, p); err != nil {
+		Name: in.name, Columns: r.schema(), Size: r.file.NumRows(), Close: r.close,
+		Blocks: source.PackEncoded(in.name+" row", r.spellers(), func(p *source.Packer) error {
+			if err := r.readAll(ctx, r.leaves, func(most int) error { return r.packRows(p, most, p.EndRow) }); err != nil {
 				return fmt.Errorf("%s: %w", in.name, err)
 			}
 			return nil
@@ -52,23 +62,35 @@ func openParquet(ctx context.Context, in *input, opts Options) (*source.Source, 
 	}, nil
 }
 
-func newParquetReader(file randomAccess, opts Options) (r *parquetReader, err error) {
+// openParquetReader returns a reader that must be closed.
+func openParquetReader(ctx context.Context, in *input, opts Options) (*parquetReader, error) {
+	file, err := in.openRandomAccess(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := &parquetReader{name: in.name, close: sync.OnceValue(file.Close), memory: opts.Memory}
+	if err := r.readFooter(file, opts); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", in.name, err), file.Close())
+	}
+	return r, nil
+}
+
+func (r *parquetReader) readFooter(file randomAccess, opts Options) (err error) {
 	defer recoverAsDamaged(&err)
-	r = &parquetReader{memory: opts.Memory}
 	if r.file, err = openParquetFile(file, file.Size()); err != nil {
-		return nil, explainUnopened(file, err)
+		return explainUnopened(file, err)
 	}
 	for _, column := range r.file.Root().Columns() {
 		n, err := newNode(column)
 		if err != nil {
-			return nil, fmt.Errorf("column %s: %w", row.Quote(column.Name()), err)
+			return fmt.Errorf("column %s: %w", row.Quote(column.Name()), err)
 		}
 		r.columns, r.leaves = append(r.columns, n), append(r.leaves, n.leaves...)
 	}
 	if len(r.columns) == 0 {
-		return nil, errors.New("the file has no columns")
+		return errors.New("the file has no columns")
 	}
-	return r, checkNamedColumns(r.schema(), opts)
+	return checkNamedColumns(r.schema(), opts)
 }
 
 func openParquetFile(file io.ReaderAt, size int64) (*parquet.File, error) {
@@ -119,55 +141,38 @@ func (r *parquetReader) schema() row.Schema {
 	return schema
 }
 
-// encodings says how each column's fields are packed: a flat one's as Parquet stores them, others as JSON text.
-func (r *parquetReader) encodings() []source.Encoding {
-	encodings := make([]source.Encoding, len(r.columns))
+// spellers say how each column's fields are packed: a flat one's as Parquet stores them, others as JSON text.
+func (r *parquetReader) spellers() []source.Speller {
+	spellers := make([]source.Speller, len(r.columns))
 	for i, n := range r.columns {
-		if encodings[i].Name = "text"; n.flat != nil && n.flat.spell != nil {
-			encodings[i] = source.Encoding{Name: fmt.Sprint(n.Type().Kind(), n.flat.Type), Spell: n.flat.spell}
+		if n.flat != nil {
+			spellers[i] = n.flat.spell
 		}
 	}
-	return encodings
+	return spellers
 }
 
-func (r *parquetReader) pack(ctx context.Context, p *source.Packer) error {
-	for i, group := range r.file.RowGroups() {
-		toSpill, err := r.columnsToSpill(&r.file.Metadata().RowGroups[i])
-		if err != nil {
-			return err
-		}
-		pages, err := openPages(r.file, i)
-		if err != nil {
-			return err
-		}
-		if err := r.packGroup(ctx, p, pages, group.NumRows(), toSpill); err != nil {
+// readAll reads some of the leaves from start to end. Take moves them and the position on, by at least one row.
+func (r *parquetReader) readAll(ctx context.Context, leaves []*leaf, take func(most int) error) error {
+	for number, group := range r.file.RowGroups() {
+		if err := r.withGroup(ctx, number, leaves, func() error { return r.readUntil(ctx, r.position+group.NumRows(), leaves, take) }); err != nil {
 			return err
 		}
 	}
-	if r.packed < r.file.NumRows() {
+	if r.position < r.file.NumRows() {
 		return errShortColumn
 	}
 	return nil
 }
 
-func (r *parquetReader) packGroup(ctx context.Context, p *source.Packer, pages []parquet.Pages, rows int64, toSpill []int) (err error) {
-	spilled := spill.NewFile(source.BlockSize)
-	defer spilled.Close()
-	for i := range pages {
-		r.leaves[i].pages = pages[i]
-		defer func() { err = errors.Join(err, r.leaves[i].stop()) }()
-	}
-	for _, i := range toSpill {
-		if err := r.leaves[i].spill(ctx, spilled); err != nil {
+// readUntil is readAll for the row group that ends at that position.
+func (r *parquetReader) readUntil(ctx context.Context, end int64, leaves []*leaf, take func(most int) error) error {
+	for r.position < end {
+		if err := cmp.Or(ctx.Err(), take(int(min(end-r.position, cellsAtOnce)))); err != nil {
 			return err
 		}
 	}
-	for end := r.packed + rows; r.packed < end; {
-		if err := cmp.Or(ctx.Err(), r.packRows(p, int(min(end-r.packed, cellsAtOnce)))); err != nil {
-			return err
-		}
-	}
-	for _, l := range r.leaves {
+	for _, l := range leaves {
 		if err := l.fill(); !errors.Is(err, errShortColumn) {
 			return errors.Join(errors.New("damaged: a column does not end with its row group"), err)
 		}
@@ -175,14 +180,41 @@ func (r *parquetReader) packGroup(ctx context.Context, p *source.Packer, pages [
 	return nil
 }
 
+// withGroup has some of the leaves at the start of a row group while read runs.
+func (r *parquetReader) withGroup(ctx context.Context, number int, leaves []*leaf, read func() error) (err error) {
+	toSpill, err := r.columnsToSpill(&r.file.Metadata().RowGroups[number])
+	if err != nil {
+		return err
+	}
+	pages, err := openPages(r.file, number)
+	if err != nil {
+		return err
+	}
+	spilled := spill.NewFile(source.BlockSize)
+	defer spilled.Close()
+	for i := range pages {
+		r.leaves[i].pages = pages[i]
+		defer func() { err = errors.Join(err, r.leaves[i].stop()) }()
+	}
+	for _, i := range toSpill {
+		if !slices.Contains(leaves, r.leaves[i]) {
+			continue
+		}
+		if err := r.leaves[i].spill(ctx, spilled); err != nil {
+			return err
+		}
+	}
+	return read()
+}
+
 // packRows packs at least one row, and at most as many as all flat columns have at hand.
-func (r *parquetReader) packRows(p *source.Packer, most int) (err error) {
+func (r *parquetReader) packRows(p *source.Packer, most int, endRow func() error) (err error) {
 	r.cells, r.others = r.cells[:0], r.others[:0]
 	for _, n := range r.columns {
 		if n.flat != nil {
-			cells, err := n.flat.ready()
+			cells, err := n.flat.ready(most)
 			if err != nil {
-				return n.explain(err, r.packed+1)
+				return n.explain(err, r.position+1)
 			}
 			if most = min(most, len(cells.Cells)); !n.flat.suspect {
 				r.cells = append(r.cells, cells)
@@ -192,16 +224,16 @@ func (r *parquetReader) packRows(p *source.Packer, most int) (err error) {
 		r.others = append(r.others, placedNode{n, len(r.cells)})
 	}
 	for i := range most {
-		r.packed++
+		r.position++
 		from := 0
 		for _, n := range r.others {
 			if p.Data, err = n.appendField(row.AppendCells(p.Data, r.cells[from:n.after], i)); err != nil {
-				return n.explain(err, r.packed)
+				return n.explain(err, r.position)
 			}
 			from = n.after
 		}
 		p.Data = row.AppendCells(p.Data, r.cells[from:], i)
-		if err := p.EndRow(); err != nil {
+		if err := endRow(); err != nil {
 			return err
 		}
 	}

@@ -22,8 +22,9 @@ var (
 // straight from the arrays that the library decodes a page into.
 type leaf struct {
 	page
-	cells   [cellsAtOnce]row.Cell // by entry, modulo their number
+	cells   [cellsAtOnce]row.Cell // end with that of the last entry that is located
 	present byte                  // the definition level of a value that is not NULL
+	repeats bool                  // a row can have several entries
 	conversion
 
 	pages   parquet.Pages // nil once the values are spilled
@@ -32,6 +33,8 @@ type leaf struct {
 	// dictionary has the values of dictionaryOf, which all pages of a row group's column share.
 	dictionary   vector
 	dictionaryOf parquet.Dictionary
+	// dictionaryHashes is for a [columnHasher] to fill. It is nil for a new dictionary.
+	dictionaryHashes []uint64
 }
 
 // A page is a stretch of a column. Only the entries that are not NULL have a value.
@@ -59,11 +62,11 @@ const cellsAtOnce = 128
 // row group the error is errShortColumn.
 func (l *leaf) pop() (value []byte, _ error) {
 	if l.at == l.located {
-		if err := l.locate(); err != nil {
+		if err := l.locate(cellsAtOnce); err != nil {
 			return nil, err
 		}
 	}
-	c := l.cells[l.at%cellsAtOnce]
+	c := l.cells[cellsAtOnce-(l.located-l.at)]
 	if l.at++; c.Size < 0 {
 		return nil, nil
 	}
@@ -73,14 +76,15 @@ func (l *leaf) pop() (value []byte, _ error) {
 	return value, nil
 }
 
-// ready returns the cells of the next entries, of which there is at least one. Whoever uses them adds to at.
-func (l *leaf) ready() (cells row.Cells, err error) {
+// ready returns the cells of the next entries: at least one, and if it can, as many as are wanted.
+// Whoever uses them adds to at.
+func (l *leaf) ready(wanted int) (cells row.Cells, err error) {
 	if l.at == l.located {
-		if err := l.locate(); err != nil {
+		if err := l.locate(wanted); err != nil {
 			return cells, err
 		}
 	}
-	return row.Cells{Data: l.data, Cells: l.cells[l.at%cellsAtOnce:][:l.located-l.at]}, nil
+	return row.Cells{Data: l.data, Cells: l.cells[cellsAtOnce-(l.located-l.at):]}, nil
 }
 
 // appendField pops a value, and appends it as a packed field.
@@ -92,46 +96,86 @@ func (l *leaf) appendField(dst []byte) ([]byte, error) {
 	return row.AppendField(dst, value), nil
 }
 
-// locate works out the cells of the next entries.
-func (l *leaf) locate() error {
+// skip passes over the entries of the next rows, after which the row group has another.
+func (l *leaf) skip(rows int64) error {
+	for {
+		if err := l.fill(); err != nil {
+			return err
+		}
+		end := l.at + int(min(rows, int64(l.count-l.at)))
+		if !l.repeats {
+			rows -= int64(end - l.at)
+		} else {
+			for end = l.at; end < l.count && (rows > 0 || l.repetitions[end] > 0); end++ {
+				if l.repetitions[end] == 0 { // This entry starts a row.
+					rows--
+				}
+			}
+		}
+		l.advance(max(end-l.located, 0))
+		if l.at = end; end < l.count {
+			return nil
+		}
+	}
+}
+
+// A stretch is some entries of a page, and the place of their values.
+type stretch struct {
+	entries, values int
+	first           int    // value
+	definitions     []byte // nil if no entry is NULL
+}
+
+// advance moves located on by that many entries, which the page must have.
+func (l *leaf) advance(entries int) stretch {
+	s := stretch{entries: entries, values: entries, first: l.next}
+	if len(l.definitions) > 0 {
+		s.definitions = l.definitions[l.located:][:entries]
+		s.values = bytes.Count(s.definitions, []byte{l.present})
+	}
+	l.located, l.next = l.located+entries, l.next+s.values
+	return s
+}
+
+// spread takes items for the values of a stretch, and moves them apart to make room for the NULLs.
+func spread[T row.Cell | uint64](items []T, s stretch, present byte, null T) {
+	for i, values := s.entries-1, s.values; i >= values; i-- {
+		if s.definitions[i] == present {
+			values--
+			items[i] = items[values]
+		} else {
+			items[i] = null
+		}
+	}
+}
+
+// locate works out the cells of the next entries, which must be no more than cellsAtOnce.
+func (l *leaf) locate(entries int) error {
 	if err := l.fill(); err != nil {
 		return err
 	}
-	l.located = min(l.at+cellsAtOnce, l.count)
-	cells, definitions := l.cells[:l.located-l.at], []byte(nil)
-	values := len(cells)
-	if len(l.definitions) > 0 {
-		definitions = l.definitions[l.at:l.located]
-		values = bytes.Count(definitions, []byte{l.present})
-	}
-	first, width, offsets := l.next, uint32(l.width), l.offsets
-	switch l.next += values; {
-	case values == 0:
+	s := l.advance(min(entries, l.count-l.at))
+	cells, width, offsets := l.cells[cellsAtOnce-s.entries:], uint32(l.width), l.offsets
+	switch {
+	case s.values == 0:
 	case l.indexes != nil && width > 0:
-		for i, index := range l.indexes[first:l.next] {
+		for i, index := range l.indexes[s.first:l.next] {
 			cells[i] = row.Cell{Start: uint32(index) * width, Size: int32(width)}
 		}
 	case l.indexes != nil:
-		for i, index := range l.indexes[first:l.next] {
+		for i, index := range l.indexes[s.first:l.next] {
 			cells[i] = row.Cell{Start: offsets[index], Size: int32(offsets[index+1] - offsets[index])}
 		}
 	case width > 0:
-		for i := range cells[:values] {
-			cells[i] = row.Cell{Start: uint32(first+i) * width, Size: int32(width)}
+		for i := range cells[:s.values] {
+			cells[i] = row.Cell{Start: uint32(s.first+i) * width, Size: int32(width)}
 		}
 	default:
-		for i, start := range offsets[first:l.next] {
-			cells[i] = row.Cell{Start: start, Size: int32(offsets[first+i+1] - start)}
+		for i, start := range offsets[s.first:l.next] {
+			cells[i] = row.Cell{Start: start, Size: int32(offsets[s.first+i+1] - start)}
 		}
 	}
-	for i := len(cells) - 1; i >= values; i-- { // The values move apart, to make room for the NULLs.
-		if definitions[i] == l.present {
-			values--
-			cells[i] = cells[values]
-		} else {
-			cells[i] = row.Cell{Size: -1}
-		}
-	}
+	spread(cells, s, l.present, row.Cell{Size: -1})
 	return nil
 }
 
@@ -201,7 +245,7 @@ func (l *leaf) readPage() (_ page, err error) {
 
 func (l *leaf) vectorOf(dictionary parquet.Dictionary) (_ vector, err error) {
 	if dictionary != l.dictionaryOf {
-		l.dictionaryOf = dictionary
+		l.dictionaryOf, l.dictionaryHashes = dictionary, nil
 		l.dictionary, err = l.newVector(dictionary.Page().Data(), dictionary.Len())
 	}
 	return l.dictionary, err
@@ -257,7 +301,7 @@ func (v *vector) isUTF8() bool {
 func (l *leaf) stop() error {
 	l.releasePage()
 	pages := l.pages
-	if *l = (leaf{present: l.present, conversion: l.conversion}); pages == nil {
+	if *l = (leaf{present: l.present, repeats: l.repeats, conversion: l.conversion}); pages == nil {
 		return nil
 	}
 	return pages.Close()

@@ -39,7 +39,7 @@ func newNode(column *parquet.Column) (*node, error) {
 	n := &node{Column: column}
 	if column.Leaf() {
 		conversion, err := conversionOf(column.Type())
-		n.leaves = []*leaf{{conversion: conversion, present: byte(column.MaxDefinitionLevel())}}
+		n.leaves = []*leaf{{conversion: conversion, present: byte(column.MaxDefinitionLevel()), repeats: column.MaxRepetitionLevel() > 0}}
 		if !column.Repeated() {
 			n.flat = n.leaves[0]
 		}
@@ -83,6 +83,16 @@ func (n *node) appendField(dst []byte) ([]byte, error) {
 		return n.appendNestedField(dst)
 	}
 	return n.flat.appendField(dst)
+}
+
+// skip passes over the values that a top-level node has in the next rows.
+func (n *node) skip(rows int64) error {
+	for _, l := range n.leaves {
+		if err := l.skip(rows); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (n *node) appendNestedField(dst []byte) ([]byte, error) {

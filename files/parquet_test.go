@@ -17,6 +17,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/rowdelta/rowdelta/row"
+	"github.com/rowdelta/rowdelta/source"
 )
 
 func parquetOf[T any](t testing.TB, rows []T, options ...parquet.WriterOption) string {
@@ -195,13 +196,23 @@ func TestParquetPagesThatDoNotFitTogether(t *testing.T) {
 	long := strings.Repeat("x", 50_000)
 	rows := slices.Repeat([]wide{{long, "", &long, []string{long, ""}}, {"", long, nil, nil}}, 100)
 	write(t, "a.parquet", parquetOf(t, rows, parquet.PageBufferSize(1<<30)))
-	file := must(must(newInput("a.parquet", nil)).openRandomAccess(t.Context()))
-	r := must(newParquetReader(file, Options{Memory: 1}))
+	r := must(openParquetReader(t.Context(), must(newInput("a.parquet", nil)), Options{Memory: 1}))
 	if spilled := must(r.columnsToSpill(&r.file.Metadata().RowGroups[0])); len(spilled) != 3 {
 		t.Errorf("the columns %v are spilled, want three of the four", spilled)
 	}
-	check(t, file.Close())
+	check(t, r.close())
 	expect(t, "a.parquet", Options{Memory: 1}, dump(t, "a.parquet", Options{}))
+
+	src := must(Open(t.Context(), "a.parquet", Options{Memory: 1}))
+	defer func() { check(t, src.Close()) }()
+	var last source.Marks
+	last.Add(int64(len(rows)) - 1)
+	if src.Blocks = src.Columnar.Rows(t.Context(), &last); !slices.Equal(must(records(t, src)), []string{"200 |" + long + "|~|[]"}) {
+		t.Error("the last row alone is another")
+	}
+	if hashes := must(hashesOf(t, src, source.HashedColumn{Field: 2})); hashes[0] == hashes[1] || !slices.Equal(hashes[2:], hashes[:len(rows)-2]) {
+		t.Errorf("the hashes of two values in turn are %q", hashes)
+	}
 }
 
 func TestParquetPageThatDoesNotFitAlone(t *testing.T) {

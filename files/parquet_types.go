@@ -16,6 +16,7 @@ import (
 	"github.com/x448/float16"
 
 	"github.com/rowdelta/rowdelta/row"
+	"github.com/rowdelta/rowdelta/source"
 )
 
 const (
@@ -28,7 +29,7 @@ const (
 // value as a page holds it: numbers in the machine's byte order, and a boolean as one byte.
 type conversion struct {
 	row.Type
-	spell func(dst, v []byte) []byte // nil for text
+	spell source.Speller // nil for text
 }
 
 func logicalType(t parquet.Type) format.LogicalTypeValue {

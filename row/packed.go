@@ -192,6 +192,14 @@ func (b *Batch) Add(keyEnd int, ref int64) {
 	b.rows = append(b.rows, batchRow{keyEnd, len(b.Data), ref})
 }
 
+// SetEqualRows makes the batch n rows of one size, whose references count up from first. The producer then fills Data.
+func (b *Batch) SetEqualRows(n, keySize, size int, first int64) {
+	b.Data, b.rows = slices.Grow(b.Data[:0], n*size)[:n*size], slices.Grow(b.rows[:0], n)[:n]
+	for i := range b.rows {
+		b.rows[i] = batchRow{i*size + keySize, (i + 1) * size, first + int64(i)}
+	}
+}
+
 // Len returns the number of rows.
 func (b *Batch) Len() int { return len(b.rows) }
 

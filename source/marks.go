@@ -2,6 +2,7 @@ package source
 
 import (
 	"iter"
+	"math"
 	"math/bits"
 )
 
@@ -44,6 +45,19 @@ func (m *Marks) Add(position int64) {
 func (m *Marks) Has(position int64) bool {
 	block, word, bit := locate(position)
 	return block < len(m.blocks) && word < len(m.blocks[block]) && m.blocks[block][word]&bit != 0
+}
+
+// Next returns the least position in the set that is at least from, or [math.MaxInt64].
+func (m *Marks) Next(from int64) int64 {
+	block, word, bit := locate(from)
+	for wanted := ^(bit - 1); block < len(m.blocks); block, word, wanted = block+1, 0, math.MaxUint64 {
+		for ; word < len(m.blocks[block]); word, wanted = word+1, math.MaxUint64 {
+			if found := m.blocks[block][word] & wanted; found != 0 {
+				return Position(block, word*64+bits.TrailingZeros64(found))
+			}
+		}
+	}
+	return math.MaxInt64
 }
 
 // Len returns the number of positions.

@@ -14,7 +14,7 @@ func (s *Source) ReadAsNull(texts []string) {
 		return
 	}
 	nulls := make([][]string, len(s.Columns))
-	s.Columns, s.Encodings = slices.Clone(s.Columns), nil
+	s.Columns, s.Columnar = slices.Clone(s.Columns), nil
 	for i := range s.Columns {
 		s.Columns[i].NotNull, nulls[i] = false, canonicalTexts(s.Columns[i].Type, texts)
 	}

@@ -41,9 +41,8 @@ type Source struct {
 	// Contents has an entry for each column, if the source is Untyped but tells numbers from text, as JSON
 	// and sheets do. It is final once Blocks has ended.
 	Contents []Content
-	// Encodings has an entry for each column, if the blocks hold binary values that can be left
-	// [Block.Unspelled]. Whoever alters the records' fields must remove it.
-	Encodings []Encoding
+	// Columnar, if not nil, is another way to read the same rows. Whoever alters the records must remove it.
+	Columnar Columnar
 	// Unenforced says that a value may lie beyond the type of its column, as SQLite allows.
 	Unenforced bool
 	// Table, for a database's table, is its driver's own description of it.
@@ -102,10 +101,6 @@ type Block struct {
 	Offset int64
 	// Seen says that the Format has opened the same bytes before, and need not check them again.
 	Seen bool
-	// Unspelled, which the reader of a source with Encodings may set, lists columns that it only wants
-	// a digest of. That is then the first one's field, and the others' fields mean nothing. Within one
-	// process, equal digests stand for equal values.
-	Unspelled []int
 	// Progress is the block's share of [Source.Size].
 	Progress int64
 }

@@ -47,6 +47,8 @@ type Diff struct {
 	// InPlace says that OLD, a table, can be scanned and looked up as a load's target is. That is
 	// quicker than OldFeed, but possible only where the server's types and collation hide nothing.
 	InPlace bool
+	// Hashes is nil unless the sides can be compared by columns.
+	Hashes *Hashes
 	// Shown are the columns of the report, and Key those of them that name a row. The feeds may
 	// pair rows by copies of these.
 	Shown, Key []int
@@ -91,8 +93,7 @@ func NewDiff(in DiffInputs) (Diff, error) {
 	}
 	err = in.bindRules(b, onlyOld)
 	in.foldKey(b, &d)
-	in.leaveUnspelled(&d.OldFeed, &b.Feed)
-	d.Binding = *b
+	d.Binding, d.Hashes = *b, in.hashes(&b.Feed)
 	return d, err
 }
 

@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"iter"
 	"log/slog"
@@ -85,13 +84,9 @@ func openFile(ctx context.Context, path string, options files.Options) (*source.
 	if err != nil {
 		return nil, fileError{err}
 	}
-	blocks := src.Blocks
-	src.Blocks = row.Produce(func(emit func(source.Block) error) error {
-		if err := row.Each(blocks, emit); err != nil {
-			return fileError{err}
-		}
-		return nil
-	})
+	if src.Blocks = fromFile(src.Blocks); src.Columnar != nil {
+		src.Columnar = columnarFile{src.Columnar}
+	}
 	return src, nil
 }
 
@@ -108,14 +103,6 @@ func openEnvelopes(ctx context.Context, path string, o Options) (*source.Source,
 	}
 	return src, nil
 }
-
-type fileError struct{ error }
-
-func (f fileError) Unwrap() error { return f.error }
-
-// IsFromFile reports whether an error arose in reading a file. An early end of a file looks like a
-// lost connection, but another attempt would not help.
-func IsFromFile(err error) bool { return errors.As(err, new(fileError)) }
 
 // RowSource returns a source of rows whose values are canonical for the columns.
 func RowSource(columns row.Schema, rows iter.Seq2[row.Row, error]) *source.Source {

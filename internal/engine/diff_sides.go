@@ -38,6 +38,8 @@ func (d *openedDiff) Pair(ctx context.Context, run *Run, c *Comparison) (Pairs, 
 		return Pairs{}, err
 	case rest != nil:
 		return pairRemainder(ctx, run, c, rest, old, c.Options)
+	case d.bound.Hashes != nil && mayPairByColumns(run.Job, c):
+		return pairByColumns(ctx, run, c, old.(*feed.Feed), d.bound.Hashes)
 	default:
 		return pairSides(ctx, run, c, old, c.Options)
 	}

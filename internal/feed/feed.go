@@ -77,9 +77,6 @@ type Input struct {
 	ServerChecked bool
 	// Fold gives texts that count as the same one spelling.
 	Fold Fold
-	// Unspelled has a scan digest the value as the source encodes it. It is for a compared column
-	// whose field nothing else reads, and which the other side encodes alike.
-	Unspelled bool
 }
 
 // Totals count what a scan has read.
@@ -108,8 +105,6 @@ type Feed struct {
 	deletes   *deleteTest // or nil
 	// indispensable are the fields from which a key or another value is made, so that they can have no gaps.
 	indispensable []int
-	// unspelled are the fields that a scan takes as they are encoded.
-	unspelled []int
 
 	spareBlocks sync.Pool // of *fetchedBlock
 
@@ -147,7 +142,6 @@ func New(spool *Spool, b Binding) *Feed {
 	for _, i := range slices.Concat(b.Key, b.Values) {
 		f.order, batched[i] = append(f.order, f.steps[i].forScan()), true
 	}
-	f.joinUnspelled()
 	for i := range f.steps {
 		if s := &f.steps[i]; (s.Field != row.None || s.lookup != nil) && !batched[i] {
 			f.order = append(f.order, s)
@@ -182,13 +176,10 @@ func (f *Feed) scanIf(ctx context.Context, workers int, wants func(*converter) b
 	return f.each(ctx, workers, func(worker, number int, block source.Block) error {
 		c := f.scanned[worker]
 		c.start(block)
-		if err := c.leaveUnspelled(&block); err != nil {
-			return err
-		}
 		c.batch.Reset()
 		before := c.rows
 		err := records(block, &c.record, func(index int) error {
-			if f.mayBeTooLarge(&block) && block.Unspelled == nil {
+			if f.mayBeTooLarge(&block) {
 				if err := c.checkSize(f.binding.MaxRowSize); err != nil {
 					return err
 				}

@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/dustin/go-humanize"
@@ -26,6 +27,18 @@ func (c *converter) checkSize(limit int) error {
 	cause := row.Cause{Place: place(c.origin, c.record.Line), Problem: row.TooLarge}
 	return cause.Wrap(fmt.Errorf("%s: the row has %s, and the memory budget allows %s for one",
 		cause.Place, humanize.Bytes(uint64(size)), humanize.Bytes(uint64(limit))))
+}
+
+// checkSizes reads the whole source, and checks no more than the size of each record.
+func (f *Feed) checkSizes(ctx context.Context) error {
+	c := f.newConverter()
+	return f.each(ctx, 1, func(_, _ int, block source.Block) error {
+		if !f.mayBeTooLarge(&block) {
+			return nil
+		}
+		c.start(block)
+		return records(block, &c.record, func(int) error { return c.checkSize(f.binding.MaxRowSize) })
+	})
 }
 
 // blockSize returns the bytes of a block that has been read.

@@ -11,7 +11,7 @@ import (
 // Trim has a source drop the white space around each field. A field that is then empty, or one of
 // the texts that stand for NULL, becomes NULL. The work is done as blocks are decoded, on all cores.
 func Trim(src *source.Source, nulls []string) {
-	src.Encodings = nil
+	src.Columnar = nil
 	src.Blocks = row.Map(src.Blocks, func(block source.Block) (source.Block, error) {
 		block.Format = trimmedFormat{block.Format, nulls}
 		return block, nil
