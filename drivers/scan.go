@@ -30,8 +30,8 @@ func (v *View) Scan(ctx context.Context, workers int, visit row.Visitor) error {
 }
 
 func (v *View) scanTasks(ctx context.Context, workers int) (tasks []scanTask, share string, err error) {
-	if _, bundles := v.Session.Dialect.(Bundler); bundles && v.Digests != nil {
-		return v.bundleTasks(ctx, workers)
+	if bundler, ok := v.Session.Dialect.(Bundler); ok && v.Digests != nil {
+		return v.bundleTasks(ctx, bundler, workers)
 	}
 	parts, share, err := v.split(ctx, workers)
 	for _, part := range parts {
@@ -70,15 +70,16 @@ func (v *View) Largest(ctx context.Context, column int) (largest row.Value, err 
 
 func (v *View) split(ctx context.Context, workers int) (parts []string, share string, err error) {
 	const partsPerWorker = 4 // evens out parts that hold more live rows than others
-	return v.splitInto(ctx, workers, workers*partsPerWorker)
-}
-
-func (v *View) splitInto(ctx context.Context, workers, most int) (parts []string, share string, err error) {
 	splitter, ok := v.Session.Dialect.(Splitter)
-	if !ok || workers < 2 || v.Session.DB.Stats().MaxOpenConnections > 0 {
+	if !ok || !v.mayShare(workers) {
 		return []string{""}, "", nil
 	}
-	return splitter.Split(ctx, v.Session.conn, v.Table, allOf(v.Where, v.live()), most)
+	return splitter.Split(ctx, v.Session.conn, v.Table, allOf(v.Where, v.live()), workers*partsPerWorker)
+}
+
+// mayShare reports whether a scan may ask for further connections. A pool with a limit might have none to give.
+func (v *View) mayShare(workers int) bool {
+	return workers > 1 && v.Session.DB.Stats().MaxOpenConnections == 0
 }
 
 // ScanInOrder gives every live row to visit, by key ascending and then by rank descending.
@@ -171,4 +172,13 @@ func (d *decoder) rank(c *Column, value driver.Value) int64 {
 	var buf [32]byte
 	text, _ := row.CutField(d.appendField(buf[:0], c, value))
 	return row.Of(string(text)).Rank()
+}
+
+// readDigests is [View.readValues] for a view with digests. The decoder has only the columns that they do not cover.
+func (v *View) readDigests(d *decoder, start int) (list string, pack func(dst []byte, values []driver.Value) []byte) {
+	covered, _ := v.Digests.Split(v.Values)
+	last := len(d.columns)
+	return v.Session.selectList(d.columns) + ", " + v.Digests.expression(v.Session, v.Table.Pick(covered)), func(dst []byte, values []driver.Value) []byte {
+		return row.AppendField(d.pack(dst, values, start, last), values[last].([]byte))
+	}
 }

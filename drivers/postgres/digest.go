@@ -3,16 +3,12 @@ package postgres
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/rowdelta/rowdelta/drivers"
 	"github.com/rowdelta/rowdelta/row"
 )
 
-var (
-	_ drivers.Digester = Dialect{}
-	_ drivers.Bundler  = Dialect{}
-)
+var _ drivers.Digester = Dialect{}
 
 // CanDigest implements [drivers.Digester]. The driver parses a query's timetz, which changes its spelling.
 func (Dialect) CanDigest(c *drivers.Column) bool { return c.Type.Kind != row.Opaque || c.Decode == nil }
@@ -48,31 +44,6 @@ func canonicalText(c *drivers.Column, ref string) string {
 		return ""
 	}
 }
-
-// Bundle implements [drivers.Bundler]. The server's texts have no zero byte.
-func (d Dialect) Bundle(digest string, columns []drivers.Column) string {
-	pieces := []string{digest}
-	for _, c := range columns {
-		pieces = append(pieces, bundled(&c, d.Quote(c.Name)))
-	}
-	return "pg_catalog.string_agg(" + strings.Join(pieces, " || ") + ", ''::bytea)"
-}
-
-// bundled returns a column's value as a bundle has it.
-func bundled(c *drivers.Column, ref string) string {
-	null, end := bytesLiteral(drivers.BundledNull+"\x00"), bytesLiteral("\x00")
-	if c.Type.Kind == row.UUID {
-		return fmt.Sprintf("coalesce(%s || pg_catalog.uuid_send(%s), %s)", bytesLiteral(drivers.BundledUUID), ref, null)
-	}
-	text := "pg_catalog.textsend(pg_catalog.concat(" + ref + ")) || " + end
-	if c.NotNull {
-		return text
-	}
-	// IS NULL would also hold for a composite value whose fields are all NULL.
-	return fmt.Sprintf("CASE WHEN pg_catalog.num_nulls(%s) = 1 THEN %s ELSE %s END", ref, null, text)
-}
-
-func bytesLiteral(bytes string) string { return quoteText(fmt.Sprintf(`\x%x`, bytes)) + "::bytea" }
 
 // Filler implements [drivers.Digester].
 func (Dialect) Filler(bytes int) string {

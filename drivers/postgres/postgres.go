@@ -4,8 +4,6 @@ package postgres
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/lib/pq"
 
@@ -50,48 +48,6 @@ func (Dialect) Classify(err error) drivers.Fault {
 	default:
 		return drivers.Rejected
 	}
-}
-
-// Split implements [drivers.Splitter], by ranges of pages.
-func (Dialect) Split(ctx context.Context, conn *drivers.Conn, t *drivers.Table, filter string, n int) (parts []string, share string, err error) {
-	const (
-		pagesPerPart   = 1024   // 8 MB; a smaller part is not worth a connection
-		readsPageRange = 140000 // the first version that reads a range of pages without scanning the table
-	)
-	var found struct {
-		Pages    int    `db:"pages"`
-		Version  int    `db:"version"`
-		Snapshot string `db:"snapshot"`
-	}
-	if t.Native != plainTable {
-		return []string{""}, "", nil
-	}
-	err = conn.GetContext(ctx, &found, `SELECT pg_relation_size($1::regclass) / current_setting('block_size')::int AS pages,
-		current_setting('server_version_num')::int AS version, pg_export_snapshot() AS snapshot`, t.SQL)
-	if n = min(n, found.Pages/pagesPerPart); err != nil || n < 2 || found.Version < readsPageRange {
-		return []string{""}, "", err
-	}
-	if indexed, err := usesIndex(ctx, conn, t, filter); indexed || err != nil {
-		return []string{""}, "", err // Ranges would also read the pages that the index skips.
-	}
-	for i := range n {
-		part := fmt.Sprintf("ctid >= '(%d,0)'", i*found.Pages/n)
-		if i < n-1 {
-			part += fmt.Sprintf(" AND ctid < '(%d,0)'", (i+1)*found.Pages/n)
-		}
-		parts = append(parts, part)
-	}
-	return parts, joinSnapshot(found.Snapshot, everyRead(t.SQL, filter)), nil
-}
-
-// usesIndex reports whether the planner would find the rows that pass a filter through an index.
-func usesIndex(ctx context.Context, conn *drivers.Conn, t *drivers.Table, filter string) (bool, error) {
-	if filter == "" {
-		return false, nil
-	}
-	var plan []string
-	err := conn.SelectContext(ctx, &plan, "EXPLAIN SELECT * FROM "+t.SQL+" WHERE "+filter)
-	return !strings.Contains(strings.Join(plan, "\n"), "Seq Scan"), err
 }
 
 // NextValues implements [drivers.Sequencer].

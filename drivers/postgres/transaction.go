@@ -20,7 +20,7 @@ import (
 // the server's, since the table's defaults and triggers depend on it.
 const begin = `BEGIN ISOLATION LEVEL REPEATABLE READ;
 	SET LOCAL extra_float_digits = 3; SET LOCAL IntervalStyle = postgres; SET LOCAL bytea_output = hex;
-	SET LOCAL jit = off; SET LOCAL work_mem = '64MB';
+	SET LOCAL jit = off; SET LOCAL enable_tidscan = on; SET LOCAL work_mem = '64MB';
 	SET LOCAL synchronize_seqscans = off; SET LOCAL idle_in_transaction_session_timeout = 0;`
 
 // Begin implements [drivers.Transactor].

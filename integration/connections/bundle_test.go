@@ -33,3 +33,29 @@ func TestBundledDigestsKeepTheirKeys(t *testing.T) {
 	job.Mode = modes.Cached
 	wantFound(t, run(t.Context(), job), modes.Cached, "0 0 0 20003")
 }
+
+// An integer travels as the bits in which it differs from the first of its bundle. The table has
+// stretches without rows, and without rows that pass the filter.
+func TestBundledIntegersKeepTheirValues(t *testing.T) {
+	t.Parallel()
+	db := testdb.Postgres.New(t)
+	db.Run("CREATE DOMAIN code AS smallint", "CREATE TABLE t (sk serial, id bigint, part code, v text)",
+		`INSERT INTO t (id, part, v) SELECT CASE n % 5 WHEN 0 THEN n WHEN 1 THEN -n WHEN 2 THEN 9223372036854775807 - n + 2
+			WHEN 3 THEN -9223372036854775808 + n - 3 END, CASE WHEN n % 5 = 4 THEN n - 10000 END, repeat('x', 1000) FROM generate_series(1, 20000) n`,
+		"DELETE FROM t WHERE sk BETWEEN 3001 AND 4000")
+	copied, key := testdb.SQLite.New(t), []string{"id", "part"}
+	source := rowdelta.Named(copied.Table("s"))
+	wantStatus(t, run(t.Context(), rowdelta.Job{Source: rowdelta.Named(db.Table("t")), Target: source, Key: key, Drop: []string{"sk"}}), 0)
+	// Of a key's two rows, only the one with the larger sk is compared.
+	db.Run("UPDATE t SET v = 'older' WHERE id = 5", "INSERT INTO t (id, v) VALUES (5, repeat('x', 1000)), (10, 'newer'), (0, 'gone')")
+
+	job := rowdelta.Job{
+		Source: source, Target: rowdelta.Named(db.Table("t")), Key: key, GeneratedKey: "sk", Deletes: rowdelta.HardDeletes,
+		Mode: modes.Digest, DryRun: true,
+	}
+	wantFound(t, run(t.Context(), job), modes.Digest, "0 1 1 18999")
+	job.Command, job.Deletes, job.DryRun = rowdelta.Diff, "", false
+	for _, job.TargetWhere = range []string{"sk NOT BETWEEN 7001 AND 8000", "sk NOT IN (SELECT generate_series(7001, 8000))"} {
+		wantFound(t, run(t.Context(), job), modes.Digest, "1000 1 1 17999")
+	}
+}
