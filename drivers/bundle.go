@@ -22,7 +22,7 @@ import (
 //   - Any other value is its text and a zero byte.
 type Bundler interface {
 	// Bundles returns queries that together give each requested row once, or none if the table cannot be
-	// cut into small parts. Each row of a result is a bundle, or NULL, and then the base of each
+	// cut into small parts. Each row of a result is a bundle, or NULL for an empty one, and then the base of each
 	// integer column. Share is as in [Splitter].
 	Bundles(ctx context.Context, conn *Conn, request BundleRequest) (queries []string, share string, err error)
 }

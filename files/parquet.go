@@ -54,10 +54,7 @@ func openParquet(ctx context.Context, in *input, opts Options) (*source.Source, 
 	return &source.Source{
 		Name: in.name, Columns: r.schema(), Size: r.file.NumRows(), Close: r.close,
 		Blocks: source.PackEncoded(in.name+" row", r.spellers(), func(p *source.Packer) error {
-			if err := r.readAll(ctx, r.leaves, func(most int) error { return r.packRows(p, most, p.EndRow) }); err != nil {
-				return fmt.Errorf("%s: %w", in.name, err)
-			}
-			return nil
+			return r.named(r.readAll(ctx, r.leaves, func(most int) error { return r.packRows(p, most, p.EndRow) }))
 		}),
 	}, nil
 }
@@ -70,9 +67,17 @@ func openParquetReader(ctx context.Context, in *input, opts Options) (*parquetRe
 	}
 	r := &parquetReader{name: in.name, close: sync.OnceValue(file.Close), memory: opts.Memory}
 	if err := r.readFooter(file, opts); err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", in.name, err), file.Close())
+		return nil, errors.Join(r.named(err), file.Close())
 	}
 	return r, nil
+}
+
+// named puts the file's name before an error.
+func (r *parquetReader) named(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", r.name, err)
 }
 
 func (r *parquetReader) readFooter(file randomAccess, opts Options) (err error) {
@@ -152,7 +157,8 @@ func (r *parquetReader) spellers() []source.Speller {
 	return spellers
 }
 
-// readAll reads some of the leaves from start to end. Take moves them and the position on, by at least one row.
+// readAll reads some of the leaves from start to end, by calling take. Each call must read at least one
+// row from those leaves, and add the number of rows to the position.
 func (r *parquetReader) readAll(ctx context.Context, leaves []*leaf, take func(most int) error) error {
 	for number, group := range r.file.RowGroups() {
 		if err := r.withGroup(ctx, number, leaves, func() error { return r.readUntil(ctx, r.position+group.NumRows(), leaves, take) }); err != nil {
@@ -172,6 +178,11 @@ func (r *parquetReader) readUntil(ctx context.Context, end int64, leaves []*leaf
 			return err
 		}
 	}
+	return checkEnded(leaves)
+}
+
+// checkEnded returns an error if a leaf has entries left in its row group.
+func checkEnded(leaves []*leaf) error {
 	for _, l := range leaves {
 		if err := l.fill(); !errors.Is(err, errShortColumn) {
 			return errors.Join(errors.New("damaged: a column does not end with its row group"), err)

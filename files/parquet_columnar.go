@@ -39,14 +39,14 @@ func asColumnar(ctx context.Context, pattern string, inputs []*input, opts Optio
 
 func (f *parquetFiles) Encoding(field int) string { return f.encodings[field] }
 
-func (f *parquetFiles) Hash(ctx context.Context, request source.HashRequest, visit func(*row.Batch) error) error {
-	return f.each(ctx, func(r *parquetReader, first int64) error { return r.hash(ctx, request, first, visit) })
+func (f *parquetFiles) Hash(ctx context.Context, request source.HashRequest, visit func(source.HashedRows) error) error {
+	return f.each(ctx, func(r *parquetReader, first int64) error { return r.hash(ctx, request, f.encodings, first, visit) })
 }
 
 func (f *parquetFiles) Rows(ctx context.Context, marks *source.Marks) iter.Seq2[source.Block, error] {
 	return row.Produce(func(emit func(source.Block) error) error {
 		return f.each(ctx, func(r *parquetReader, first int64) error {
-			pack := func(p *source.Packer) error { return r.packMarked(ctx, p, marks, first) }
+			pack := func(p *source.Packer) error { return r.named(r.packMarked(ctx, p, marks, first)) }
 			return row.Each(source.PackSome(r.name+" row", r.spellers(), pack), emit)
 		})
 	})
@@ -69,16 +69,14 @@ func (f *parquetFiles) each(ctx context.Context, do func(r *parquetReader, first
 		for i, position := range order {
 			r.columns[i] = stored[position]
 		}
-		if err := do(r, first); err != nil {
-			return fmt.Errorf("%s: %w", in.name, err)
-		}
+		err = do(r, first)
 		first += r.position
-		return nil
+		return err
 	})
 	return cmp.Or(checkAllUnchanged(f.pattern, f.inputs), err)
 }
 
-// packMarked packs the marked rows. It reads no row group that has none, and the others only up to their last.
+// packMarked packs the marked rows. It reads no row group that has none.
 func (r *parquetReader) packMarked(ctx context.Context, p *source.Packer, marks *source.Marks, first int64) error {
 	for number, group := range r.file.RowGroups() {
 		end := r.position + group.NumRows()
@@ -93,15 +91,20 @@ func (r *parquetReader) packMarked(ctx context.Context, p *source.Packer, marks 
 	return nil
 }
 
+// packMarkedBefore is packMarked for the row group that ends at that position. It reads on to there,
+// since a damaged column that was not hashed may show only by ending elsewhere.
 func (r *parquetReader) packMarkedBefore(ctx context.Context, p *source.Packer, marks *source.Marks, first, end int64) error {
 	endRow := func() error { return p.EndRowAt(r.position) }
-	for next := marks.Next(first+r.position) - first; next < end; next = marks.Next(first+r.position) - first {
+	for {
+		next := min(marks.Next(first+r.position)-first, end)
 		for _, n := range r.columns {
 			if err := n.skip(next - r.position); err != nil {
-				return n.explain(err, next+1)
+				return fmt.Errorf("column %s: %w", row.Quote(n.Name()), err)
 			}
 		}
-		r.position = next
+		if r.position = next; next == end {
+			return checkEnded(r.leaves)
+		}
 		run := 1
 		for run < cellsAtOnce && next+int64(run) < end && marks.Has(first+next+int64(run)) {
 			run++
@@ -110,5 +113,4 @@ func (r *parquetReader) packMarkedBefore(ctx context.Context, p *source.Packer, 
 			return err
 		}
 	}
-	return nil
 }

@@ -3,6 +3,7 @@ package files
 import (
 	"errors"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -33,7 +34,7 @@ func mixedRows(random *rand.Rand, n int) []mixedRow {
 			continue
 		}
 		text, number := strings.Repeat("x", random.IntN(4)*20), random.Int32N(4)-1
-		rows[i] = mixedRow{&text, &text, &number, new(int64(number)), new(number > 0), [3]byte{1: byte(number)}, make([]int32, random.IntN(4)), nil}
+		rows[i] = mixedRow{&text, &text, &number, new(int64(number)), new(number > 0), [3]byte{1: byte(number)}, slices.Repeat([]int32{number * 1000}, random.IntN(4)), nil}
 		if number > 0 {
 			rows[i].Struct = &struct{ A, B []string }{A: slices.Repeat([]string{text}, int(number))}
 		}
@@ -48,11 +49,11 @@ func writeMixed(t *testing.T, random *rand.Rand) {
 		"a2.parquet", parquetOf(t, mixedRows(random, 500), parquet.DataPageVersion(1)))
 }
 
-func hashesOf(t *testing.T, src *source.Source, column source.HashedColumn) (hashes []string, err error) {
+func hashesOf(t *testing.T, src *source.Source, field int) (hashes []string, err error) {
 	t.Helper()
-	err = src.Columnar.Hash(t.Context(), source.HashRequest{Key: []source.HashedColumn{column}}, func(batch *row.Batch) error {
-		for i := range batch.Len() {
-			hash, _, position := batch.At(i)
+	err = src.Columnar.Hash(t.Context(), source.HashRequest{Key: []int{field}}, func(rows source.HashedRows) error {
+		for i := range rows.Hashes.Len() {
+			hash, _, position := rows.Hashes.At(i)
 			if position != int64(len(hashes)) {
 				t.Fatalf("row %d has position %d", len(hashes), position)
 			}
@@ -68,23 +69,38 @@ func TestParquetHashesAreEqualJustForEqualValues(t *testing.T) {
 	src := mustOpen(t, "a*.parquet")
 	lines := must(records(t, src))
 	for field, column := range src.Columns {
-		for _, encoding := range []string{"", src.Columnar.Encoding(field)} {
-			hashes := must(hashesOf(t, src, source.HashedColumn{Field: field, Encoding: encoding}))
-			hashOf, valueOf := map[string]string{}, map[string]string{}
-			for i, line := range lines {
-				_, fields, _ := strings.Cut(line, " ")
-				value := strings.Split(fields, "|")[field]
-				if _, known := hashOf[value]; !known {
-					hashOf[value], valueOf[hashes[i]] = hashes[i], value
-				}
-				if hashOf[value] != hashes[i] {
-					t.Fatalf("column %s as %q: %s has two hashes", column.Name, encoding, value)
-				}
+		hashes := must(hashesOf(t, src, field))
+		hashOf, valueOf := map[string]string{}, map[string]string{}
+		for i, line := range lines {
+			_, fields, _ := strings.Cut(line, " ")
+			value := strings.Split(fields, "|")[field]
+			if _, known := hashOf[value]; !known {
+				hashOf[value], valueOf[hashes[i]] = hashes[i], value
 			}
-			if len(valueOf) != len(hashOf) || len(hashes) != len(lines) {
-				t.Errorf("column %s as %q: %d values have %d hashes", column.Name, encoding, len(hashOf), len(valueOf))
+			if hashOf[value] != hashes[i] {
+				t.Fatalf("column %s: %s has two hashes", column.Name, value)
 			}
 		}
+		if len(valueOf) != len(hashOf) || len(hashes) != len(lines) {
+			t.Errorf("column %s: %d values have %d hashes", column.Name, len(hashOf), len(valueOf))
+		}
+	}
+}
+
+func TestSpelledColumnsOfParquetAreThoseOfAFullRead(t *testing.T) {
+	writeMixed(t, rand.New(rand.NewPCG(3, 3)))
+	src := mustOpen(t, "a*.parquet")
+	var got []string
+	check(t, src.Columnar.Hash(t.Context(), source.HashRequest{Spelled: src.Columns.Except()}, func(rows source.HashedRows) error {
+		var rec source.Record
+		for range rows.Hashes.Len() {
+			check(t, rows.Next(&rec))
+			got = append(got, show(&rec))
+		}
+		return nil
+	}))
+	if want := must(records(t, src)); !slices.Equal(got, want) {
+		t.Errorf("got\n%.2000q\nwant\n%.2000q", got, want)
 	}
 }
 
@@ -112,7 +128,7 @@ func TestMarkedRowsOfParquetAreThoseOfAFullRead(t *testing.T) {
 
 func TestHashingParquetChecksItsText(t *testing.T) {
 	write(t, "a.parquet", parquetOf(t, []struct{ A string }{{"é"}, {""}, {"\xc3"}, {"\xa9"}}))
-	_, err := hashesOf(t, mustOpen(t, "a.parquet"), source.HashedColumn{})
+	_, err := hashesOf(t, mustOpen(t, "a.parquet"), 0)
 	if want := `a.parquet: row 3, column "A": the text is not UTF-8`; err == nil || err.Error() != want {
 		t.Errorf("got %v, want %s", err, want)
 	}
@@ -121,11 +137,38 @@ func TestHashingParquetChecksItsText(t *testing.T) {
 func TestParquetThatChangesBetweenItsReadingsIsAnError(t *testing.T) {
 	write(t, "a.parquet", parquetOf(t, []struct{ A string }{{"a"}}))
 	src := mustOpen(t, "a.parquet")
-	must(hashesOf(t, src, source.HashedColumn{}))
+	must(hashesOf(t, src, 0))
 	write(t, "a.parquet", parquetOf(t, []struct{ A string }{{"b"}, {"c"}}))
 	var marks source.Marks
 	marks.Add(0)
 	if err := row.Each(src.Columnar.Rows(t.Context(), &marks), func(source.Block) error { return nil }); !errors.Is(err, source.ErrChanged) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// No earlier reading need have checked the columns of marked rows.
+func TestMarkedRowsOfDamagedParquetFailWhereAFullReadDoes(t *testing.T) {
+	rows, _ := parquetRows(20)
+	whole := parquetOf(t, rows, parquet.DataPageVersion(1))
+	write(t, "a.parquet", whole)
+	var first source.Marks
+	first.Add(0)
+	for i := range whole {
+		damaged := []byte(whole)
+		damaged[i] ^= 0x04
+		check(t, os.WriteFile("a.parquet", damaged, 0o600))
+		src, err := Open(t.Context(), "a.parquet", Options{})
+		if err != nil {
+			continue
+		}
+		_, fullErr := records(t, src)
+		src.Blocks = src.Columnar.Rows(t.Context(), &first)
+		// A wrong total of rows is found by the hashing, which always comes first.
+		if _, hashErr := hashesOf(t, src, 0); hashErr == nil && fullErr != nil && !errors.Is(fullErr, errNotUTF8) {
+			if got, err := records(t, src); err == nil {
+				t.Errorf("damage at byte %d gives %q, and not %v", i, got, fullErr)
+			}
+		}
+		check(t, src.Close())
 	}
 }

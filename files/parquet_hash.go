@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -34,33 +35,54 @@ type columnHasher struct {
 	*node
 	stored bool // by their bytes, and not by their text
 	hashes [cellsAtOnce]uint64
-	text   []byte
 }
 
-// hash is [source.Columnar.Hash] for a file whose first row has that position.
-func (r *parquetReader) hash(ctx context.Context, request source.HashRequest, first int64, visit func(*row.Batch) error) error {
+// hash is [source.Columnar.Hash] for a file whose first row has that position. In a column that is not
+// in the given encoding, as can be in a series of files, it hashes the values' text.
+func (r *parquetReader) hash(ctx context.Context, request source.HashRequest, encodings []string, first int64, visit func(source.HashedRows) error) error {
 	var hashers []*columnHasher
-	var leaves []*leaf
-	for _, c := range slices.Concat(request.Key, request.Values) {
-		n := r.columns[c.Field]
-		hashers = append(hashers, &columnHasher{node: n, stored: c.Encoding != "" && c.Encoding == n.encoding()})
-		leaves = append(leaves, n.leaves...)
+	for _, field := range slices.Concat(request.Key, request.Values) {
+		n := r.columns[field]
+		hashers = append(hashers, &columnHasher{node: n, stored: encodings[field] != "" && encodings[field] == n.encoding()})
 	}
-	var batch row.Batch
+	var leaves []*leaf
+	for _, field := range slices.Concat(request.Key, request.Values, request.Spelled) {
+		leaves = append(leaves, r.columns[field].leaves...)
+	}
+	rows := source.HashedRows{Hashes: new(row.Batch), Origin: r.name + " row", Next: r.spellRecords(request.Spelled)}
 	rowSize := len(hashers) * hashSize
-	return r.readAll(ctx, leaves, func(rows int) error {
-		batch.SetEqualRows(rows, len(request.Key)*hashSize, rowSize, first+r.position)
+	var visitErr error
+	err := r.readAll(ctx, leaves, func(n int) error {
+		rows.Hashes.SetEqualRows(n, len(request.Key)*hashSize, rowSize, first+r.position)
 		for i, h := range hashers {
-			if done, err := h.fill(h.hashes[:rows]); err != nil {
+			if done, err := h.fill(h.hashes[:n]); err != nil {
 				return h.explain(err, r.position+int64(done)+1)
 			}
-			for j, hash := range h.hashes[:rows] {
-				binary.LittleEndian.PutUint64(batch.Data[j*rowSize+i*hashSize:], hash)
+			for j, hash := range h.hashes[:n] {
+				binary.LittleEndian.PutUint64(rows.Hashes.Data[j*rowSize+i*hashSize:], hash)
 			}
 		}
-		r.position += int64(rows)
-		return visit(&batch)
+		r.position += int64(n)
+		visitErr = visit(rows)
+		return visitErr
 	})
+	return cmp.Or(visitErr, r.named(err))
+}
+
+// spellRecords returns a [source.HashedRows.Next] for these columns.
+func (r *parquetReader) spellRecords(fields []int) func(*source.Record) error {
+	var line int64
+	texts := make([][]byte, len(r.columns))
+	return func(rec *source.Record) (err error) {
+		line++
+		*rec = source.Record{Fields: texts, Line: line}
+		for _, field := range fields {
+			if texts[field], err = r.columns[field].popText(); err != nil {
+				return r.named(r.columns[field].explain(err, line))
+			}
+		}
+		return nil
+	}
 }
 
 // fill hashes the next values, and returns how many it has done.
@@ -74,7 +96,7 @@ func (h *columnHasher) fill(hashes []uint64) (done int, _ error) {
 	return done, nil
 }
 
-// fillSome is fill for at least one value.
+// fillSome hashes at least one value, and at most the rest of the page.
 func (h *columnHasher) fillSome(hashes []uint64) (done int, _ error) {
 	l := h.flat
 	if l != nil {
@@ -104,18 +126,18 @@ func (h *columnHasher) fillSome(hashes []uint64) (done int, _ error) {
 }
 
 // fillOne hashes a text that must first be made or checked.
-func (h *columnHasher) fillOne(hashes []uint64) (done int, err error) {
-	if h.text, err = h.appendField(h.text[:0]); err != nil {
+func (h *columnHasher) fillOne(hashes []uint64) (done int, _ error) {
+	text, err := h.popText()
+	if err != nil {
 		return 0, err
 	}
-	hashes[0] = nullHash
-	if text, _ := row.CutField(h.text); text != nil {
+	if hashes[0] = nullHash; text != nil {
 		hashes[0] = maphash.Bytes(textSeed, text)
 	}
 	return 1, nil
 }
 
-// hashValues hashes the values of the page's vector, from first on. A stored number stands for itself.
+// hashValues hashes the values of the page's vector, from first on. A number of 4 or 8 bytes is its own hash.
 func (h *columnHasher) hashValues(hashes []uint64, first int) {
 	switch v, spell := &h.flat.vector, h.flat.spell; {
 	case spell == nil:

@@ -22,7 +22,7 @@ var (
 // straight from the arrays that the library decodes a page into.
 type leaf struct {
 	page
-	cells   [cellsAtOnce]row.Cell // end with that of the last entry that is located
+	cells   [cellsAtOnce]row.Cell // those of the entries from at to located are at its end
 	present byte                  // the definition level of a value that is not NULL
 	repeats bool                  // a row can have several entries
 	conversion
@@ -96,10 +96,12 @@ func (l *leaf) appendField(dst []byte) ([]byte, error) {
 	return row.AppendField(dst, value), nil
 }
 
-// skip passes over the entries of the next rows, after which the row group has another.
+// skip passes over the entries of the next rows.
 func (l *leaf) skip(rows int64) error {
 	for {
-		if err := l.fill(); err != nil {
+		if err := l.fill(); errors.Is(err, errShortColumn) && rows == 0 {
+			return nil
+		} else if err != nil {
 			return err
 		}
 		end := l.at + int(min(rows, int64(l.count-l.at)))

@@ -22,7 +22,8 @@ type node struct {
 	children []*node
 	leaves   []*leaf // all below it
 	flat     *leaf   // its own, if it is a single value
-	scratch  []byte
+	// Text holds the result of popText, and scratch one scalar within that.
+	text, scratch []byte
 }
 
 // A shape is how one instance of a node is spelled in JSON.
@@ -83,6 +84,21 @@ func (n *node) appendField(dst []byte) ([]byte, error) {
 		return n.appendNestedField(dst)
 	}
 	return n.flat.appendField(dst)
+}
+
+// popText returns the canonical text of a top-level node in the next row, or nil for NULL. It is valid until the next call.
+func (n *node) popText() (text []byte, err error) {
+	if n.flat == nil {
+		if n.text, err = n.appendNestedField(n.text[:0]); err == nil {
+			text, _ = row.CutField(n.text)
+		}
+		return text, err
+	}
+	if text, err = n.flat.pop(); text != nil && n.flat.spell != nil {
+		n.text = n.flat.spell(n.text[:0], text)
+		return n.text, nil
+	}
+	return text, err
 }
 
 // skip passes over the values that a top-level node has in the next rows.

@@ -210,7 +210,7 @@ func TestParquetPagesThatDoNotFitTogether(t *testing.T) {
 	if src.Blocks = src.Columnar.Rows(t.Context(), &last); !slices.Equal(must(records(t, src)), []string{"200 |" + long + "|~|[]"}) {
 		t.Error("the last row alone is another")
 	}
-	if hashes := must(hashesOf(t, src, source.HashedColumn{Field: 2})); hashes[0] == hashes[1] || !slices.Equal(hashes[2:], hashes[:len(rows)-2]) {
+	if hashes := must(hashesOf(t, src, 2)); hashes[0] == hashes[1] || !slices.Equal(hashes[2:], hashes[:len(rows)-2]) {
 		t.Errorf("the hashes of two values in turn are %q", hashes)
 	}
 }

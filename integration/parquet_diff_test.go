@@ -107,13 +107,13 @@ func TestRandomDiffsOfParquetAreTheSameByColumnsAndByRows(t *testing.T) {
 	}
 	// The same columns, stored otherwise.
 	type fresh struct {
-		Amount int32 `parquet:",decimal(2:9)"`
-		Number int64
+		Amount int32 `parquet:",decimal(3:9)"`
+		Number int32
 		List   []int32
 		Text   *string `parquet:",plain"`
 		Code   *string `parquet:",dict"`
 	}
-	for seed := range uint64(40) {
+	for seed := range uint64(100) {
 		random, dir := rand.New(rand.NewPCG(seed, 0)), t.TempDir()
 		text := func(distinct int) *string {
 			return []*string{nil, new(""), new(fmt.Sprint("a", random.IntN(distinct))), new(fmt.Sprint("A", random.IntN(distinct)))}[random.IntN(4)]
@@ -122,7 +122,7 @@ func TestRandomDiffsOfParquetAreTheSameByColumnsAndByRows(t *testing.T) {
 		var news []fresh
 		for range random.IntN(400) {
 			o := old{text(20), random.Int32N(2000) - 1000, text(2), random.Int64N(3) - 1, make([]int32, random.IntN(3))}
-			n := fresh{int32(o.Amount), int64(o.Number), o.List, o.Text, o.Code}
+			n := fresh{int32(o.Amount) * 10, o.Number, o.List, o.Text, o.Code}
 			[]func(){func() { n.Amount++ }, func() { n.Number++ }, func() { n.List = nil }, func() { n.Text = text(2) }, func() {}}[min(random.IntN(12), 4)]()
 			olds, news = append(olds, o), append(news, n)
 		}
@@ -131,9 +131,10 @@ func TestRandomDiffsOfParquetAreTheSameByColumnsAndByRows(t *testing.T) {
 		writeParquet(t, filepath.Join(dir, "new.parquet"), news...)
 		job := rowdelta.Job{
 			Command: rowdelta.Diff, Target: rowdelta.Named(filepath.Join(dir, "old.parquet")), Source: rowdelta.Named(filepath.Join(dir, "new.parquet")),
-			Key:        [][]string{{"Number", "Code"}, {"Code"}, {"Number"}, {"*"}}[random.IntN(4)],
+			Key:        [][]string{{"Number", "Code"}, {"Code"}, {"Number"}, {"Amount", "Number"}, {"*"}}[random.IntN(5)],
 			Duplicates: []compare.Duplicates{compare.DuplicatesError, compare.DuplicatesFirst, compare.DuplicatesLast, compare.DuplicatesAll}[random.IntN(4)],
 			Ignore:     [][]string{nil, {"Amount"}}[random.IntN(2)], IgnoreCase: random.IntN(4) == 0,
+			Sum: [][]string{nil, {"Amount"}, {"Number"}}[random.IntN(3)],
 		}
 		if random.IntN(4) == 0 {
 			job.Divert.Duplicate = filepath.Join(dir, "duplicates.csv")
@@ -154,5 +155,5 @@ func diffOutcome(t *testing.T, job rowdelta.Job, mode modes.Mode) string {
 		return err.Error()
 	}
 	diverted, _ := os.ReadFile(job.Divert.Duplicate) // Most jobs have none.
-	return fmt.Sprintln(s.New, s.Changed, s.Deleted, s.Identical, s.Duplicate, s.Warnings, &out, string(diverted))
+	return fmt.Sprintln(s.New, s.Changed, s.Deleted, s.Identical, s.Duplicate, s.Sums, s.Warnings, &out, string(diverted))
 }

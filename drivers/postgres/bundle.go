@@ -30,25 +30,26 @@ func (d Dialect) Bundles(ctx context.Context, conn *drivers.Conn, r drivers.Bund
 	return queries, share, err
 }
 
-// bundleQuery selects the bundles of a range of pages. The bases are the values of each bundle's first row,
-// and a bundle without one is left out.
+// bundleQuery selects the bundles of a range of pages. Each takes its bases from the first row in its
+// pages, and pages without rows give no bundle. Its own names are qualified, since a column of the table would hide them.
 func (d Dialect) bundleQuery(r drivers.BundleRequest, from, to int) string {
-	bundlePages := pagesPerBundle(r.Filter)
-	inPages := fmt.Sprintf("ctid >= pg_catalog.format('(%%s,0)', rowdelta_page)::tid AND "+
-		"ctid < pg_catalog.format('(%%s,0)', LEAST(rowdelta_page + %d, %d))::tid", bundlePages, to)
+	step := pagesPerBundle(r.Filter)
+	inPages := fmt.Sprintf("ctid >= pg_catalog.format('(%%s,0)', rowdelta_bundle.rowdelta_page)::tid AND "+
+		"ctid < pg_catalog.format('(%%s,0)', LEAST(rowdelta_bundle.rowdelta_page + %d, %d))::tid", step, to)
 	pieces := []string{r.Digest}
 	var bases []string
 	for i, c := range r.Columns {
 		ref := d.Quote(c.Name)
 		if c.Type.Kind == row.Integer {
 			bases = append(bases, fmt.Sprintf("coalesce(%s::int8, 0) AS rowdelta_base%d", ref, i))
-			ref = fmt.Sprintf("pg_catalog.to_hex(%s::int8 # rowdelta_base%d)", ref, i)
+			ref = fmt.Sprintf("pg_catalog.to_hex(%s::int8 # rowdelta_bases.rowdelta_base%d)", ref, i)
 		}
 		pieces = append(pieces, bundled(&c, ref))
 	}
 	return fmt.Sprintf(`SELECT (SELECT pg_catalog.string_agg(%[1]s, ''::bytea) FROM %[2]s WHERE %[3]s AND %[4]s), rowdelta_bases.*
-		FROM pg_catalog.generate_series(%[5]d::int8, %[6]d, %[7]d) rowdelta_page, LATERAL (SELECT %[8]s FROM %[2]s WHERE %[3]s LIMIT 1) rowdelta_bases`,
-		strings.Join(pieces, " || "), r.Table.From(), inPages, cmp.Or(r.Filter, "true"), from, to-1, bundlePages, strings.Join(bases, ", "))
+		FROM pg_catalog.generate_series(%[5]d::int8, %[6]d, %[7]d) rowdelta_bundle (rowdelta_page),
+		LATERAL (SELECT %[8]s FROM %[2]s WHERE %[3]s LIMIT 1) rowdelta_bases`,
+		strings.Join(pieces, " || "), r.Table.From(), inPages, cmp.Or(r.Filter, "true"), from, to-1, step, strings.Join(bases, ", "))
 }
 
 // bundled returns a column's value as a bundle has it. The server's texts have no zero byte.

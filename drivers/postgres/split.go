@@ -31,13 +31,16 @@ func cutPages(ctx context.Context, conn *drivers.Conn, t *drivers.Table, filter 
 		Pages    int    `db:"pages"`
 		Version  int    `db:"version"`
 		Snapshot string `db:"snapshot"`
+		// MayReadCTID is false for an account that has been granted single columns.
+		MayReadCTID bool `db:"may_read_ctid"`
 	}
 	if t.Native != plainTable {
 		return nil, "", nil
 	}
 	err = conn.GetContext(ctx, &found, `SELECT pg_relation_size($1::regclass) / current_setting('block_size')::int AS pages,
-		current_setting('server_version_num')::int AS version, pg_export_snapshot() AS snapshot`, t.SQL)
-	if err != nil || found.Pages < 2*pagesPerPart || found.Version < readsPageRange {
+		current_setting('server_version_num')::int AS version, pg_export_snapshot() AS snapshot,
+		has_table_privilege($1::regclass, 'SELECT') AS may_read_ctid`, t.SQL)
+	if err != nil || found.Pages < 2*pagesPerPart || found.Version < readsPageRange || !found.MayReadCTID {
 		return nil, "", err
 	}
 	if indexed, err := usesIndex(ctx, conn, t, filter); indexed || err != nil {

@@ -35,11 +35,11 @@ func TestBundledDigestsKeepTheirKeys(t *testing.T) {
 }
 
 // An integer travels as the bits in which it differs from the first of its bundle. The table has
-// stretches without rows, and without rows that pass the filter.
+// stretches without rows, stretches without rows that pass the filter, and names that the query uses too.
 func TestBundledIntegersKeepTheirValues(t *testing.T) {
 	t.Parallel()
 	db := testdb.Postgres.New(t)
-	db.Run("CREATE DOMAIN code AS smallint", "CREATE TABLE t (sk serial, id bigint, part code, v text)",
+	db.Run("CREATE DOMAIN code AS smallint", "CREATE TABLE t (sk serial, id bigint, part code, v text, rowdelta_page int DEFAULT 9999, rowdelta_base0 int DEFAULT 7)",
 		`INSERT INTO t (id, part, v) SELECT CASE n % 5 WHEN 0 THEN n WHEN 1 THEN -n WHEN 2 THEN 9223372036854775807 - n + 2
 			WHEN 3 THEN -9223372036854775808 + n - 3 END, CASE WHEN n % 5 = 4 THEN n - 10000 END, repeat('x', 1000) FROM generate_series(1, 20000) n`,
 		"DELETE FROM t WHERE sk BETWEEN 3001 AND 4000")

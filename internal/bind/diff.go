@@ -47,8 +47,8 @@ type Diff struct {
 	// InPlace says that OLD, a table, can be scanned and looked up as a load's target is. That is
 	// quicker than OldFeed, but possible only where the server's types and collation hide nothing.
 	InPlace bool
-	// Hashes is nil unless the sides can be compared by columns.
-	Hashes *Hashes
+	// ByColumns says that both feeds can be read as a [feed.Columnar].
+	ByColumns bool
 	// Shown are the columns of the report, and Key those of them that name a row. The feeds may
 	// pair rows by copies of these.
 	Shown, Key []int
@@ -93,7 +93,8 @@ func NewDiff(in DiffInputs) (Diff, error) {
 	}
 	err = in.bindRules(b, onlyOld)
 	in.foldKey(b, &d)
-	d.Binding, d.Hashes = *b, in.hashes(&b.Feed)
+	d.ByColumns = in.markHashed(&d.OldFeed, &b.Feed)
+	d.Binding = *b
 	return d, err
 }
 

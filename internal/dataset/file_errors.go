@@ -30,7 +30,7 @@ func fromFile(blocks iter.Seq2[source.Block, error]) iter.Seq2[source.Block, err
 // A columnarFile marks the errors of a file that is read by columns.
 type columnarFile struct{ source.Columnar }
 
-func (c columnarFile) Hash(ctx context.Context, request source.HashRequest, visit func(*row.Batch) error) error {
+func (c columnarFile) Hash(ctx context.Context, request source.HashRequest, visit func(source.HashedRows) error) error {
 	if err := c.Columnar.Hash(ctx, request, visit); err != nil {
 		return fileError{err}
 	}

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 
-	"github.com/rowdelta/rowdelta/internal/bind"
 	"github.com/rowdelta/rowdelta/internal/feed"
 	"github.com/rowdelta/rowdelta/internal/job"
 	"github.com/rowdelta/rowdelta/modes"
@@ -15,8 +14,8 @@ func mayPairByColumns(j *job.Job, c *Comparison) bool {
 }
 
 // pairByColumns pairs two columnar files by the hashes of their values.
-func pairByColumns(ctx context.Context, run *Run, c *Comparison, old *feed.Feed, hashes *bind.Hashes) (Pairs, error) {
-	src, target := c.Source.ByColumns(hashes.New), old.ByColumns(hashes.Old)
+func pairByColumns(ctx context.Context, run *Run, c *Comparison, old *feed.Feed) (Pairs, error) {
+	src, target := c.Source.ByColumns(), old.ByColumns()
 	run.Defer(src.Close)
 	defer target.Close()
 	c.Locate = src.Place

@@ -33,13 +33,13 @@ func (d *openedDiff) Pair(ctx context.Context, run *Run, c *Comparison) (Pairs, 
 		d.old.spool = spool(run, rest.Target())
 	}
 	old, err := d.old.side(ctx, run, c, d.bound)
-	switch {
+	switch oldFeed, isFeed := old.(*feed.Feed); {
 	case err != nil:
 		return Pairs{}, err
 	case rest != nil:
 		return pairRemainder(ctx, run, c, rest, old, c.Options)
-	case d.bound.Hashes != nil && mayPairByColumns(run.Job, c):
-		return pairByColumns(ctx, run, c, old.(*feed.Feed), d.bound.Hashes)
+	case isFeed && d.bound.ByColumns && mayPairByColumns(run.Job, c):
+		return pairByColumns(ctx, run, c, oldFeed)
 	default:
 		return pairSides(ctx, run, c, old, c.Options)
 	}

@@ -3,39 +3,92 @@ package feed
 import (
 	"context"
 	"iter"
+	"slices"
 
 	"github.com/rowdelta/rowdelta/row"
 	"github.com/rowdelta/rowdelta/source"
 )
 
-// A Columnar is the feed of a [source.Columnar] in an Exact comparison. Its scan gives hashes in place
-// of keys and values, so it pairs only with another such feed. Only the fetched rows are converted.
-// Their positions keep their order, but are not those of the scan. It must be closed.
+// A Columnar is the feed of a [source.Columnar] in an Exact comparison that diverts no rows. Its scan gives hashes in place
+// of the [Input.Hashed] values, so it pairs only with another such feed. Only the fetched rows are built
+// whole. Their positions keep their order, but are not those of the scan. It must be closed.
 type Columnar struct {
 	whole   *Feed
 	request source.HashRequest
-	rows    int64
-	fetched *Feed // of the latest fetch, or nil
+	// spelled converts the values that are not hashed, and keeps the totals.
+	spelled *Feed
+	// fetched has the rows of the latest fetch.
+	fetched *Feed
 }
 
-// ByColumns returns the feed, whose source must have a Columnar, as one that is scanned by hashes.
-func (f *Feed) ByColumns(request source.HashRequest) *Columnar {
-	return &Columnar{whole: f, request: request}
+// ByColumns returns the feed, whose source must have a Columnar, as one that is scanned by columns.
+func (f *Feed) ByColumns() *Columnar {
+	c, rest := &Columnar{whole: f}, f.binding
+	rest.Inputs = slices.Repeat([]Input{{Field: row.None}}, len(rest.Inputs))
+	spelled := slices.Clone(rest.Sums)
+	split := func(columns []int) (hashedFields, others []int) {
+		for _, column := range columns {
+			if input := f.binding.Inputs[column]; input.Hashed {
+				hashedFields = append(hashedFields, input.Field)
+			} else {
+				rest.Inputs[column], others, spelled = input, append(others, column), append(spelled, input.Field)
+			}
+		}
+		return hashedFields, others
+	}
+	c.request.Key, rest.Key = split(rest.Key)
+	c.request.Values, rest.Values = split(rest.Values)
+	slices.Sort(spelled)
+	c.request.Spelled = slices.DeleteFunc(slices.Compact(spelled), func(field int) bool { return field == row.None })
+	c.spelled = New(f.Spool, rest)
+	return c
 }
 
-// Scan gives the hashes of every row to visit, on one worker.
+// Scan gives every row to visit, on one worker.
 func (c *Columnar) Scan(ctx context.Context, _ int, visit row.Visitor) error {
-	f := c.whole
-	c.rows = 0
-	return f.Columnar.Hash(ctx, c.request, func(batch *row.Batch) error {
-		if c.rows += int64(batch.Len()); f.binding.Progress != nil {
+	f, converter := c.whole, c.spelled.newConverter()
+	c.spelled.scanned = append(c.spelled.scanned[:0], converter)
+	var joined row.Batch
+	return f.Columnar.Hash(ctx, c.request, func(rows source.HashedRows) error {
+		batch := rows.Hashes
+		if len(c.spelled.order) == 0 {
+			converter.rows += int64(batch.Len())
+		} else {
+			batch = &joined
+			if err := converter.joinHashes(ctx, rows, batch); err != nil {
+				return err
+			}
+		}
+		if f.binding.Progress != nil {
 			f.binding.Progress(int64(batch.Len()))
 		}
 		if f.Progress != nil {
-			f.Progress(c.rows)
+			f.Progress(converter.rows)
 		}
 		return visit(0, batch)
 	})
+}
+
+// joinHashes scans the rows' spelled fields, and fills a batch with their values and the hashes.
+func (c *converter) joinHashes(ctx context.Context, rows source.HashedRows, into *row.Batch) error {
+	c.start(source.Block{Origin: rows.Origin})
+	into.Reset()
+	for i := range rows.Hashes.Len() {
+		hashedKey, hashedValues, position := rows.Hashes.At(i)
+		c.batch.Reset()
+		if err := rows.Next(&c.record); err != nil {
+			return err
+		}
+		if err := c.scan(ctx, position); err != nil {
+			return err
+		}
+		key, values, _ := c.batch.At(0)
+		into.Data = append(append(into.Data, hashedKey...), key...)
+		keyEnd := len(into.Data)
+		into.Data = append(append(into.Data, hashedValues...), values...)
+		into.Add(keyEnd, position)
+	}
+	return nil
 }
 
 // ScanInOrder is Scan.
@@ -73,9 +126,7 @@ func (*Columnar) Unordered() bool { return false }
 func (c *Columnar) Place(r row.Record) string { return c.fetched.Place(r) }
 
 // Totals must be called after a complete scan.
-func (c *Columnar) Totals(context.Context) (Totals, error) {
-	return Totals{Rows: c.rows, Losses: newLosses(len(c.whole.binding.Schema))}, nil
-}
+func (c *Columnar) Totals(ctx context.Context) (Totals, error) { return c.spelled.Totals(ctx) }
 
 // Close frees the fetched rows.
 func (c *Columnar) Close() {

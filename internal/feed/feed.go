@@ -77,6 +77,9 @@ type Input struct {
 	ServerChecked bool
 	// Fold gives texts that count as the same one spelling.
 	Fold Fold
+	// Hashed has a [Columnar] compare the value as it is stored. It is for a field that nothing else in
+	// the scan reads, and which the other side stores alike.
+	Hashed bool
 }
 
 // Totals count what a scan has read.
