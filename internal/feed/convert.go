@@ -34,6 +34,8 @@ type step struct {
 	respell row.Respeller
 	// takesGaps says that the value is Unset if the record has a gap in the field.
 	takesGaps bool
+	// summed says that the value is for a total, and so must be a number even in an Exact comparison.
+	summed bool
 }
 
 // needsSurvey reports whether text must not be read as plain notation, even if it could be.
@@ -272,7 +274,7 @@ func (c *converter) appendValue(ctx context.Context, dst []byte, s *step, text [
 			return nil, err
 		}
 	}
-	if c.binding.Exact && (err != nil || loss&row.Rounded != 0) {
+	if c.binding.Exact && !s.summed && (err != nil || loss&row.Rounded != 0) {
 		return t.AppendUnfit(dst, plain), nil //nolint:nilerr // In an exact comparison, a value that does not fit is a difference.
 	}
 	if err != nil {

@@ -129,7 +129,9 @@ func New(spool *Spool, b Binding) *Feed {
 	}
 	for _, field := range b.Sums {
 		column := row.Column{Name: spool.Columns[field].Name, Type: row.Type{Kind: row.Decimal}}
-		f.steps = append(f.steps, f.newStep(len(f.steps), column, Input{Field: field, Reused: true}))
+		s := f.newStep(len(f.steps), column, Input{Field: field, Reused: true})
+		s.summed = true
+		f.steps = append(f.steps, s)
 	}
 	for i, input := range b.Inputs {
 		f.columnSteps, f.hasChecksum = append(f.columnSteps, &f.steps[i]), f.hasChecksum || input.Checksum != nil
