@@ -195,13 +195,26 @@ func BenchmarkDiffOfFormats(b *testing.B) {
 	}
 }
 
+// BenchmarkDiffOfChangedRows compares two CSV files of each other shape, in which every row differs.
+func BenchmarkDiffOfChangedRows(b *testing.B) {
+	for _, s := range otherShapes {
+		b.Run(s.name, func(b *testing.B) {
+			eachSize(b, s, 100, func(b *testing.B, d *days) { timeDiffOfFormat(b, d, "csv") })
+		})
+	}
+}
+
 func timeDiffOfFormat(b *testing.B, d *days, format string) {
 	w := &warehouse{days: d, db: testdb.SQLite.New(b), command: rowdelta.Sync}
 	old, output := d.file(b, extract{format: format}), filepath.Join(d.dir, "report.csv")
 	diff := func(b *testing.B) options.Spec {
 		return newSpec(rowdelta.Diff, d.file(b, extract{day: 1, format: format}), old, "key="+names(w.key(), "%s", ","), "output="+output)
 	}
-	w.timeDuckDB(b, "duckdb typed diff", output, diff)
+	baseline := "duckdb typed diff"
+	if format == "csv" {
+		baseline = "duckdb diff"
+	}
+	w.timeDuckDB(b, baseline, output, diff)
 	w.timeLoad(b, "csv", diff)
 }
 

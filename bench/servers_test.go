@@ -65,10 +65,29 @@ func BenchmarkSlowLink(b *testing.B) {
 		if w.db.Engine == testdb.SQLite {
 			b.Skip("SQLite has no link")
 		}
-		far := *w.db
-		_, far.Address = w.db.BehindProxy(testproxy.Options{RoundTrip: 20 * time.Millisecond, BytesPerSecond: 100e6 / 8})
-		w.db = &far // Its own connections, which prepare each load, stay near.
+		w.moveFarAway()
 		w.timeSQL(b, string(w.command), w.nightly(plainCSV))
 		w.timeBeside(b, modes.Digest, plainCSV)
 	})
+}
+
+// BenchmarkDistantTables is BenchmarkSlowLink for the other shapes, on PostgreSQL.
+func BenchmarkDistantTables(b *testing.B) {
+	for _, s := range otherShapes {
+		b.Run(s.name, func(b *testing.B) {
+			eachPostgresLoad(b, s, 1, func(b *testing.B, w *warehouse) {
+				w.moveFarAway()
+				w.timeSQL(b, string(w.command), w.nightly(plainCSV))
+				w.timeLoad(b, "auto", w.nightly(plainCSV))
+			})
+		})
+	}
+}
+
+// moveFarAway puts the server behind a link of 100 Mbit/s and 20 ms. The warehouse's own connections,
+// which prepare each load, stay near.
+func (w *warehouse) moveFarAway() {
+	far := *w.db
+	_, far.Address = w.db.BehindProxy(testproxy.Options{RoundTrip: 20 * time.Millisecond, BytesPerSecond: 100e6 / 8})
+	w.db = &far
 }

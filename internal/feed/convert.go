@@ -34,8 +34,8 @@ type step struct {
 	respell row.Respeller
 	// takesGaps says that the value is Unset if the record has a gap in the field.
 	takesGaps bool
-	// summed says that the value is for a total, and so must be a number even in an Exact comparison.
-	summed bool
+	// keepsUnfit is [Binding.Exact], except for a value to be totalled, which must be a number.
+	keepsUnfit bool
 }
 
 // needsSurvey reports whether text must not be read as plain notation, even if it could be.
@@ -44,7 +44,7 @@ func (s *step) needsSurvey(text []byte) bool {
 }
 
 func (f *Feed) newStep(number int, column row.Column, input Input) step {
-	s := step{Input: input, number: number, column: column, constant: row.Row{input.Constant}.Pack(nil)}
+	s := step{Input: input, number: number, column: column, constant: row.Row{input.Constant}.Pack(nil), keepsUnfit: f.binding.Exact}
 	t := &s.column.Type
 	if t.Kind == row.Text && !t.Padded && input.Fold == (Fold{}) {
 		if s.safeLength = t.Length; t.Length == 0 {
@@ -274,7 +274,7 @@ func (c *converter) appendValue(ctx context.Context, dst []byte, s *step, text [
 			return nil, err
 		}
 	}
-	if c.binding.Exact && !s.summed && (err != nil || loss&row.Rounded != 0) {
+	if s.keepsUnfit && (err != nil || loss&row.Rounded != 0) {
 		return t.AppendUnfit(dst, plain), nil //nolint:nilerr // In an exact comparison, a value that does not fit is a difference.
 	}
 	if err != nil {

@@ -130,7 +130,7 @@ func New(spool *Spool, b Binding) *Feed {
 	for _, field := range b.Sums {
 		column := row.Column{Name: spool.Columns[field].Name, Type: row.Type{Kind: row.Decimal}}
 		s := f.newStep(len(f.steps), column, Input{Field: field, Reused: true})
-		s.summed = true
+		s.keepsUnfit = false
 		f.steps = append(f.steps, s)
 	}
 	for i, input := range b.Inputs {
