@@ -93,6 +93,8 @@ var baselines = map[string]string{
 	"sqlite table sync": sqliteMemory + "BEGIN;" + fmt.Sprintf(sqliteSync, "{file}"),
 	"duckdb diff": `COPY (FROM read_csv('{old}', all_varchar = true) t FULL JOIN read_csv('{file}', all_varchar = true) s USING ({key})
 		WHERE ({s}) IS DISTINCT FROM ({t})) TO '{output}';`,
+	"duckdb serial diff": `COPY (FROM read_csv('{old}', all_varchar = true, parallel = false) t
+		FULL JOIN read_csv('{file}', all_varchar = true, parallel = false) s USING ({key}) WHERE ({s}) IS DISTINCT FROM ({t})) TO '{output}';`,
 	"duckdb typed diff": `COPY (FROM '{old}' t FULL JOIN '{file}' s USING ({key}) WHERE ({s}) IS DISTINCT FROM ({t})) TO '{output}';`,
 }
 

@@ -211,7 +211,10 @@ func timeDiffOfFormat(b *testing.B, d *days, format string) {
 		return newSpec(rowdelta.Diff, d.file(b, extract{day: 1, format: format}), old, "key="+names(w.key(), "%s", ","), "output="+output)
 	}
 	baseline := "duckdb typed diff"
-	if format == "csv" {
+	switch {
+	case format == "csv" && d.name == "long-text": // DuckDB cannot read its line breaks on several cores.
+		baseline = "duckdb serial diff"
+	case format == "csv":
 		baseline = "duckdb diff"
 	}
 	w.timeDuckDB(b, baseline, output, diff)
